@@ -1,0 +1,57 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// A condaEnv is a set of conda-forge packages that are installed together. There are several, so that linting
+// does not download Kubernetes and a control plane does not download the AWS provider.
+type condaEnv struct {
+	name     string
+	packages []string
+}
+
+var (
+	kubernetesEnv = condaEnv{"kubernetes", []string{"kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd=3.4.16"}}
+	awsEnv        = condaEnv{"aws", []string{
+		"terraform-provider-aws=6.46.0", "terraform-provider-random=3.9.0", "moto=5.1.22", "flask=3.1.3", "flask-cors=6.0.2",
+	}}
+
+	condaPrograms = map[string]condaEnv{
+		"etcd":                    kubernetesEnv,
+		"kube-apiserver":          kubernetesEnv,
+		"kube-controller-manager": kubernetesEnv,
+		"kube-scheduler":          kubernetesEnv,
+		"kubectl":                 kubernetesEnv,
+		"tofu":                    {"opentofu", []string{"opentofu=1.11.5"}},
+		"cue":                     {"cue", []string{"cue=0.16.1"}},
+		"golangci-lint":           {"golangci-lint", []string{"golangci-lint=2.12.2"}},
+		"moto_server":             awsEnv,
+	}
+)
+
+// ProviderMirror returns a folder for a filesystem_mirror block. It holds registry.terraform.io/hashicorp/aws and
+// registry.terraform.io/hashicorp/random, unpacked.
+func ProviderMirror(ctx context.Context) (string, error) {
+	prefix, err := awsEnv.install(ctx)
+	if err != nil {
+		return "", fmt.Errorf("cannot install the Terraform providers: %w", err)
+	}
+	return filepath.Join(prefix, "plugins"), nil
+}
+
+func (e condaEnv) install(ctx context.Context) (string, error) {
+	return cached(e.name, strings.Join(e.packages, " "), func(prefix string) error {
+		micromamba, err := exec.LookPath("micromamba")
+		if err != nil {
+			return fmt.Errorf("micromamba is not on PATH; install it, or put the programs of %s there", strings.Join(e.packages, ", "))
+		}
+		args := []string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}
+		_, err = output(exec.CommandContext(ctx, micromamba, append(args, e.packages...)...))
+		return err
+	})
+}
