@@ -1,0 +1,118 @@
+package controlplane
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/purlin-dev/purlin/test/tools"
+)
+
+// FunctionName is the name by which a Composition calls the plane's function.
+const FunctionName = "function-purlin"
+
+// Crossplane dials the endpoint in the active revision's status. Both objects are paused, so it pulls no image.
+const functionPackage = `
+apiVersion: pkg.crossplane.io/v1
+kind: FunctionRevision
+metadata:
+  name: ` + FunctionName + `-local
+  labels: {pkg.crossplane.io/package: ` + FunctionName + `}
+  annotations: {crossplane.io/paused: "true"}
+spec: {desiredState: Active, revision: 1, image: "example.invalid/function-purlin:v0.0.0"}
+---
+apiVersion: pkg.crossplane.io/v1
+kind: Function
+metadata:
+  name: ` + FunctionName + `
+  annotations: {crossplane.io/paused: "true"}
+spec: {package: "example.invalid/function-purlin:v0.0.0"}
+`
+
+// BuildPurlin builds the checkout's binary into its bin folder and returns the path. Call it before Isolate, in case
+// a module must be downloaded. After Isolate it only returns that path.
+func BuildPurlin(ctx context.Context) (string, error) {
+	path := filepath.Join(tools.Root(), "bin", "purlin")
+	if Isolated() {
+		return path, nil
+	}
+	cmd := exec.CommandContext(ctx, "go", "build", "-o", path, ".")
+	cmd.Dir = tools.Root()
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("cannot build purlin: %w\n%s", err, out)
+	}
+	return path, nil
+}
+
+// A Function is the process that Crossplane calls.
+type Function struct {
+	plane    *Plane
+	process  *process
+	addr     string
+	recorder *recorder
+}
+
+// Kill ends the function at once, as a crash would.
+func (f *Function) Kill() { f.process.kill() }
+
+// Start starts a killed function again and waits until it listens.
+func (f *Function) Start(ctx context.Context) error {
+	if err := f.process.start(); err != nil {
+		return err
+	}
+	return f.plane.await(ctx, "the function", listening(f.addr))
+}
+
+// Calls returns how often Crossplane has called the function for a claim, and the latest of those calls.
+// It panics without Config.Record, because a count of zero would look like a quiet claim.
+func (f *Function) Calls(namespace, name string) (int, Call) {
+	if f.recorder == nil {
+		panic("controlplane: Function.Calls needs Config.Record")
+	}
+	return f.recorder.calls(types.NamespacedName{Namespace: namespace, Name: name})
+}
+
+func (p *Plane) startFunction(ctx context.Context) (err error) {
+	if p.config.Function == "" {
+		return nil
+	}
+	f := &Function{plane: p, addr: address(nextPort())}
+	args := []string{"serve", "--tls-certs-dir", p.path("certs"), "--address", f.addr, "--metrics-address", ""}
+	if p.config.Debug {
+		args = append(args, "--debug")
+	}
+	if f.process, err = p.run("function", p.config.Function, nil, args...); err != nil {
+		return err
+	}
+	if err := p.await(ctx, "the function", listening(f.addr)); err != nil {
+		return err
+	}
+	endpoint := f.addr
+	if p.config.Record {
+		endpoint = address(nextPort())
+		if f.recorder, err = p.startRecorder(endpoint, f.addr); err != nil {
+			return fmt.Errorf("cannot start the recorder: %w", err)
+		}
+	}
+	p.Function = f
+	return p.registerFunction(ctx, endpoint)
+}
+
+func (p *Plane) registerFunction(ctx context.Context, endpoint string) error {
+	objects, err := decode(functionPackage)
+	if err != nil {
+		return err
+	}
+	if err := p.apply(ctx, objects...); err != nil {
+		return err
+	}
+	status := fmt.Appendf(nil, `{"status":{"endpoint":%q,"capabilities":["composition"]}}`, endpoint)
+	if err := p.Client.Status().Patch(ctx, objects[0], client.RawPatch(types.MergePatchType, status)); err != nil {
+		return fmt.Errorf("cannot register the function: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,144 @@
+package controlplane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"os/signal"
+	"runtime"
+	"slices"
+	"syscall"
+
+	"github.com/purlin-dev/purlin/test/tools"
+)
+
+const (
+	isolatedEnv = "PURLIN_ISOLATED"
+	// hostListenerFD is where the isolated process inherits a listener on the host's loopback. A socket stays in the
+	// namespace that made it, so this is the one way in.
+	hostListenerFD = 3
+)
+
+// FluxPrograms are the extra programs that Config.Flux needs. Pass them to Isolate.
+var FluxPrograms = []string{"source-controller", "kustomize-controller"}
+
+var basePrograms = []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "crossplane", "tofu"}
+
+// Isolated reports whether this process runs in the namespace that Isolate makes.
+func Isolated() bool { return os.Getenv(isolatedEnv) != "" }
+
+// Isolate runs this program again, with the same arguments, in a network namespace that has only loopback, and exits
+// with its status. It returns only in that second run. As there is no network there, it first installs what a plane
+// needs, and the extra programs, which are names that tools.Path knows.
+func Isolate(extra ...string) {
+	if Isolated() {
+		syscall.CloseOnExec(hostListenerFD)
+		exitOn(raiseLoopback())
+		return
+	}
+	exitOn(install(context.Background(), extra))
+	err := rerun()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		os.Exit(max(exit.ExitCode(), 1))
+	}
+	exitOn(err)
+	os.Exit(0)
+}
+
+func exitOn(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "cannot isolate the control plane:", err)
+		os.Exit(1)
+	}
+}
+
+func install(ctx context.Context, extra []string) error {
+	for _, name := range slices.Concat(basePrograms, extra) {
+		if _, err := tools.Path(ctx, name); err != nil {
+			return err
+		}
+	}
+	for _, name := range append([]string{"crossplane"}, FluxPrograms...) {
+		if _, err := tools.SourceDir(ctx, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func rerun() error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: loopback})
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	inherited, err := listener.File()
+	if err != nil {
+		return err
+	}
+	defer inherited.Close()
+
+	cmd := exec.Command(self, os.Args[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.Env = append(os.Environ(), isolatedEnv+"=1")
+	cmd.ExtraFiles = []*os.File{inherited}
+	if cmd.SysProcAttr, err = isolatedAttr(); err != nil {
+		return err
+	}
+
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT)
+	runtime.LockOSThread() // The child dies with the thread that started it.
+	if err := cmd.Start(); err != nil {
+		return fmt.Errorf("cannot create a network namespace (run as root, or allow unprivileged user namespaces): %w", err)
+	}
+	go func() {
+		for s := range signals {
+			_ = cmd.Process.Signal(s)
+		}
+	}()
+	return cmd.Wait()
+}
+
+// expose relays the inherited host port to the same port in this namespace, and returns its number.
+// One address, and so one kubeconfig, then works on both sides.
+func (p *Plane) expose() (int, error) {
+	file := os.NewFile(hostListenerFD, "host listener")
+	defer file.Close()
+	listener, err := net.FileListener(file)
+	if err != nil {
+		return 0, fmt.Errorf("cannot expose the API server, which only one plane of a process can: %w", err)
+	}
+	p.onStop(func() { _ = listener.Close() })
+	go func() {
+		for {
+			outside, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go relay(outside, listener.Addr().String())
+		}
+	}()
+	return listener.Addr().(*net.TCPAddr).Port, nil
+}
+
+func relay(outside net.Conn, addr string) {
+	defer outside.Close()
+	inside, err := net.Dial("tcp", addr)
+	if err != nil {
+		return
+	}
+	go func() {
+		defer inside.Close()
+		_, _ = io.Copy(inside, outside)
+	}()
+	_, _ = io.Copy(outside, inside)
+}

@@ -1,0 +1,168 @@
+package controlplane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/go-logr/logr"
+	"github.com/go-logr/logr/funcr"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/purlin-dev/purlin/test/standin"
+	"github.com/purlin-dev/purlin/test/standin/kubelet"
+)
+
+// Config says what a plane runs. The zero value is a plane with no function.
+type Config struct {
+	// Function is the path of the function's binary. Compositions call it by FunctionName.
+	Function string
+	// Record puts a recording proxy between Crossplane and the function; see Function.Calls.
+	Record bool
+	// Manifests are YAML files, or patterns for them, to install: XRDs, Compositions, ClusterRoles, policies.
+	Manifests []string
+	// Flux runs the real source-controller and kustomize-controller. Their CRDs are installed either way.
+	Flux bool
+	// WithoutTerraform leaves out the Terraform CRD and its controller, until InstallTerraform.
+	WithoutTerraform bool
+	// WithoutLiqo leaves out Liqo's CRDs, until InstallLiqo.
+	WithoutLiqo bool
+	// Expose lets the kubeconfig work from outside the network namespace too. One plane of a process can have it.
+	Expose bool
+	// Debug turns on the debug logs of the function and Crossplane.
+	Debug bool
+}
+
+// A Plane is a running control plane. Its methods may be called concurrently.
+type Plane struct {
+	// Client, RESTConfig and Kubeconfig (a path) are the administrator's. Client reads from no cache.
+	Client     client.WithWatch
+	RESTConfig *rest.Config
+	Kubeconfig string
+	// Dir holds the plane's files, with each program's log under logs/.
+	Dir string
+	// Function is nil unless Config names one.
+	Function *Function
+	// Kubelet steers pods and adds nodes.
+	Kubelet *kubelet.Kubelet
+	// Cloud steers the stand-in Terraform modules and tells what they did.
+	Cloud *standin.Cloud
+
+	config    Config
+	ca        []byte
+	artifacts *artifactServer
+
+	mu        sync.Mutex
+	processes []*process
+	cleanups  []func()
+}
+
+// Start starts a plane and waits until it can compose. The context bounds only that wait.
+func Start(ctx context.Context, config Config) (*Plane, error) {
+	if !Isolated() {
+		return nil, errors.New("cannot start a control plane on the host's network: call controlplane.Isolate first")
+	}
+	ctrllog.SetLogger(logr.Discard()) // Unless the caller has set one, controller-runtime would print a stack trace.
+
+	dir, err := os.MkdirTemp("", "purlin-plane-")
+	if err != nil {
+		return nil, fmt.Errorf("cannot start the control plane: %w", err)
+	}
+	p := &Plane{Dir: dir, config: config}
+	for _, step := range []func(context.Context) error{
+		p.makeFolders,
+		p.writeCertificates,
+		p.startAPIServer,
+		p.installCRDs,
+		p.startFunction,
+		p.startCrossplane,
+		// The garbage collector looks for new kinds only every 30 s, so it starts once the XRDs are established.
+		p.startControllers,
+		p.startArtifactServer,
+		p.startTerraform,
+		p.startFlux,
+		p.startKubelet,
+		p.awaitControllers,
+	} {
+		if err := step(ctx); err != nil {
+			p.Stop()
+			return nil, fmt.Errorf("cannot start the control plane: %w", err)
+		}
+	}
+	return p, nil
+}
+
+// Stop ends every process of the plane and removes its folder, unless PURLIN_KEEP is set.
+func (p *Plane) Stop() {
+	p.mu.Lock()
+	cleanups := p.cleanups
+	p.cleanups = nil
+	p.mu.Unlock()
+	for _, cleanup := range slices.Backward(cleanups) {
+		cleanup()
+	}
+	if os.Getenv("PURLIN_KEEP") != "" {
+		fmt.Fprintln(os.Stderr, "the control plane's logs are in", p.path("logs"))
+		return
+	}
+	_ = os.RemoveAll(p.Dir)
+}
+
+func (p *Plane) onStop(cleanup func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.cleanups = append(p.cleanups, cleanup)
+}
+
+func (p *Plane) path(elem ...string) string { return filepath.Join(p.Dir, filepath.Join(elem...)) }
+
+func (p *Plane) makeFolders(context.Context) (err error) {
+	for _, name := range []string{"bin", "certs", "home", "logs", "tmp"} {
+		if err := os.Mkdir(p.path(name), 0o700); err != nil {
+			return err
+		}
+	}
+	p.Cloud, err = standin.NewCloud(p.path("home"))
+	return err
+}
+
+// standInLogger returns a logger whose lines appear in Logs under name, as a real program's would.
+func (p *Plane) standInLogger(name string) (logr.Logger, error) {
+	file, err := os.Create(p.logPath(name))
+	if err != nil {
+		return logr.Logger{}, err
+	}
+	p.onStop(func() { _ = file.Close() })
+	return funcr.New(func(prefix, args string) { fmt.Fprintln(file, prefix, args) }, funcr.Options{LogTimestamp: true}), nil
+}
+
+// runStandIn runs a stand-in in this process until Stop.
+func (p *Plane) runStandIn(log logr.Logger, run func(context.Context) error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if err := run(ctx); err != nil {
+			log.Error(err, "The stand-in stopped")
+		}
+	}()
+	p.onStop(func() { cancel(); <-done })
+}
+
+func (p *Plane) startKubelet(ctx context.Context) error {
+	log, err := p.standInLogger("kubelet")
+	if err != nil {
+		return err
+	}
+	if p.Kubelet, err = kubelet.New(p.RESTConfig, log); err != nil {
+		return err
+	}
+	p.runStandIn(log, p.Kubelet.Run)
+	return p.Kubelet.AddNode(ctx, kubelet.LocalNode, nil)
+}

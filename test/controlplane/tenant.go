@@ -1,0 +1,110 @@
+package controlplane
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/fluxcd/pkg/apis/meta"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+)
+
+// ModuleSource names the OCIRepository that holds a tenant's Terraform modules.
+const ModuleSource = "purlin-modules"
+
+// publishedLabel marks the sources whose status Publish writes. The real source-controller does not watch them.
+const publishedLabel = "test.purlin.dev/published"
+
+const tenant = `
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: %q
+  labels: {pod-security.kubernetes.io/enforce: restricted}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: tf-runner}
+`
+
+// CreateTenant creates a namespace as a platform team would prepare it: it enforces the restricted Pod Security level,
+// and has the ServiceAccount tf-runner and the ModuleSource, with the content of modules, such as standin.Modules().
+func (p *Plane) CreateTenant(ctx context.Context, namespace, modules string) error {
+	if err := p.Apply(ctx, namespace, fmt.Sprintf(tenant, namespace)); err != nil {
+		return err
+	}
+	_, err := p.Publish(ctx, namespace, ModuleSource, modules)
+	return err
+}
+
+// Publish makes the content of dir the artifact of an OCIRepository, which it creates if need be, standing in for
+// source-controller and a registry. It returns the revision, which is new on every call, even for the same content.
+func (p *Plane) Publish(ctx context.Context, namespace, name, dir string) (string, error) {
+	artifact, err := p.artifacts.add(dir)
+	if err != nil {
+		return "", fmt.Errorf("cannot publish %s: %w", dir, err)
+	}
+	source := &sourcev1.OCIRepository{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{publishedLabel: "true"}},
+		Spec:       sourcev1.OCIRepositorySpec{URL: "oci://example.invalid/" + name, Interval: metav1.Duration{Duration: time.Hour}},
+	}
+	if _, err := controllerutil.CreateOrUpdate(ctx, p.Client, source, func() error { return nil }); err != nil {
+		return "", fmt.Errorf("cannot create source %s: %w", name, err)
+	}
+	patch := client.MergeFrom(source.DeepCopy())
+	source.Status = sourcev1.OCIRepositoryStatus{
+		ObservedGeneration: source.Generation,
+		Artifact:           artifact,
+		Conditions: []metav1.Condition{{
+			Type: meta.ReadyCondition, Status: metav1.ConditionTrue, Reason: meta.SucceededReason,
+			Message: "stored artifact " + artifact.Revision, ObservedGeneration: source.Generation, LastTransitionTime: metav1.Now(),
+		}},
+	}
+	if err := p.Client.Status().Patch(ctx, source, patch); err != nil {
+		return "", fmt.Errorf("cannot publish to source %s: %w", name, err)
+	}
+	return artifact.Revision, nil
+}
+
+// An artifactServer serves folders as tarballs.
+type artifactServer struct {
+	url   string
+	mux   *http.ServeMux
+	count atomic.Int64
+}
+
+func (p *Plane) startArtifactServer(context.Context) error {
+	mux := http.NewServeMux()
+	server := httptest.NewServer(mux)
+	p.onStop(server.Close)
+	p.artifacts = &artifactServer{url: server.URL, mux: mux}
+	return nil
+}
+
+func (s *artifactServer) add(dir string) (*meta.Artifact, error) {
+	var tarball bytes.Buffer
+	compressor := gzip.NewWriter(&tarball)
+	archive := tar.NewWriter(compressor)
+	if err := errors.Join(archive.AddFS(os.DirFS(dir)), archive.Close(), compressor.Close()); err != nil {
+		return nil, err
+	}
+
+	tag := fmt.Sprintf("v%d", s.count.Add(1))
+	path, digest := tag+".tar.gz", fmt.Sprintf("sha256:%x", sha256.Sum256(tarball.Bytes()))
+	s.mux.HandleFunc("GET /"+path, func(w http.ResponseWriter, r *http.Request) {
+		http.ServeContent(w, r, path, time.Time{}, bytes.NewReader(tarball.Bytes()))
+	})
+	return &meta.Artifact{URL: s.url + "/" + path, Path: path, Revision: tag + "@" + digest, Digest: digest, LastUpdateTime: metav1.Now()}, nil
+}

@@ -1,0 +1,95 @@
+package controlplane
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+
+	"github.com/purlin-dev/purlin/test/standin/tofucontroller"
+	"github.com/purlin-dev/purlin/test/tools"
+)
+
+// tofuWrapper lets a state backend that is configured for a pod work outside one, so that Terraform objects need no
+// change for tests. Both controllers write the backend to this file, and run every command in its folder.
+const tofuWrapper = `#!/bin/sh
+if grep -Eqs 'in_cluster_config *= *true' backend_override.tf; then
+	sed -Ei 's|(in_cluster_config *= *)true|\1false /* not in a pod */|' backend_override.tf
+fi
+if grep -qs 'not in a pod' backend_override.tf; then
+	export KUBE_CONFIG_PATHS='%s'
+fi
+exec '%s' "$@"
+`
+
+const fluxNamespace = `{apiVersion: v1, kind: Namespace, metadata: {name: flux-system}}`
+
+// RealTofuController reports whether planes run the real tofu-controller. It works on one object at a time, so an
+// apply that a test blocks holds up every other object, and it needs neither a runner pod nor its ServiceAccount.
+func RealTofuController() bool { return os.Getenv("TOFU_CONTROLLER_BIN") != "" }
+
+// InstallTerraform installs the Terraform CRD and starts its controller, on a plane that started without them.
+func (p *Plane) InstallTerraform(ctx context.Context) error {
+	if err := p.installFiles(ctx, terraformCRD()); err != nil {
+		return err
+	}
+	return p.startTofuController(ctx)
+}
+
+func (p *Plane) startTerraform(ctx context.Context) error {
+	if p.config.WithoutTerraform {
+		return nil
+	}
+	return p.startTofuController(ctx)
+}
+
+func (p *Plane) startTofuController(ctx context.Context) error {
+	tofu, err := tools.Path(ctx, "tofu")
+	if err != nil {
+		return err
+	}
+	// The real controller prefers a program of this name to one named tofu.
+	wrapper := p.path("bin", "terraform")
+	if err := os.WriteFile(wrapper, fmt.Appendf(nil, tofuWrapper, p.Kubeconfig, tofu), 0o700); err != nil {
+		return err
+	}
+	if RealTofuController() {
+		return p.startRealTofuController(ctx)
+	}
+
+	log, err := p.standInLogger("tofu-controller")
+	if err != nil {
+		return err
+	}
+	controller, err := tofucontroller.New(p.RESTConfig, tofucontroller.Options{Tofu: wrapper, Env: p.baseEnv(), Dir: p.path("tmp"), Log: log})
+	if err != nil {
+		return err
+	}
+	p.runStandIn(log, controller.Run)
+	return nil
+}
+
+func (p *Plane) startRealTofuController(ctx context.Context) error {
+	if err := p.Apply(ctx, "", fluxNamespace); err != nil {
+		return err
+	}
+	// The manager serves its own runner, on a fixed port. It would not notice that another one has taken it.
+	const runner = "127.0.0.1:30000"
+	if listening(runner)(ctx) == nil {
+		return fmt.Errorf("cannot run a second real tofu-controller in one process: %s is taken", runner)
+	}
+	health := address(nextPort())
+	env := []string{
+		"KUBECONFIG=" + p.Kubeconfig, "INSECURE_LOCAL_RUNNER=1", "RUNTIME_NAMESPACE=flux-system",
+		"PATH=" + p.path("bin") + string(os.PathListSeparator) + os.Getenv("PATH"),
+	}
+	if _, err := p.run("tofu-controller", os.Getenv("TOFU_CONTROLLER_BIN"), env,
+		"--concurrent=1", "--http-retry=1", "--metrics-addr="+address(nextPort()), "--health-addr="+health,
+	); err != nil {
+		return err
+	}
+	if err := p.await(ctx, "tofu-controller", answersOK(http.DefaultClient, "http://"+health+"/readyz")); err != nil {
+		return err
+	}
+	return p.await(ctx, "tofu-controller's runner", listening(runner))
+}

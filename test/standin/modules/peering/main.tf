@@ -1,0 +1,31 @@
+# A stand-in for the built-in peering module: the same interface, and no provider.
+
+variable "name" { type = string }
+
+variable "remote_kubeconfig_path" { type = string }
+
+variable "context" {
+  type    = string
+  default = null
+}
+
+variable "timeout" {
+  type    = string
+  default = null
+}
+
+module "cloud" {
+  source = "../cloud"
+  type   = "peering"
+  name   = var.name
+  settings = {
+    remote_kubeconfig_path = var.remote_kubeconfig_path
+    context                = var.context
+    timeout                = var.timeout
+  }
+}
+
+output "status" {
+  value      = "ready"
+  depends_on = [module.cloud]
+}
