@@ -1,0 +1,240 @@
+package importer
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclparse"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+)
+
+// A Module is the interface of a Terraform module, in the order of its files.
+type Module struct {
+	Variables []Variable
+	Outputs   []Output
+
+	sources map[string][]byte
+}
+
+// A Variable is an input of a module.
+type Variable struct {
+	Name, Description   string
+	Required, Sensitive bool
+
+	*declaration
+}
+
+// An Output is an output of a module.
+type Output struct {
+	Name, Description string
+	Sensitive         bool
+
+	*declaration
+}
+
+// A declaration is a variable or output block, after override files have been merged into it.
+type declaration struct {
+	kind, name string
+	at         hcl.Range
+	attributes hcl.Attributes
+	conditions []hcl.Expression
+}
+
+var (
+	configFile   = regexp.MustCompile(`^([^.].*)\.(tf|tofu)(\.json)?$`)
+	overrideFile = regexp.MustCompile(`(^|_)override\.(tf|tofu)(\.json)?$`)
+
+	fileSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
+		{Type: "variable", LabelNames: []string{"name"}},
+		{Type: "output", LabelNames: []string{"name"}},
+	}}
+	declarationSchema = &hcl.BodySchema{
+		Attributes: []hcl.AttributeSchema{{Name: "type"}, {Name: "default"}, {Name: "description"}, {Name: "sensitive"}},
+		Blocks:     []hcl.BlockHeaderSchema{{Type: "validation"}},
+	}
+	validationSchema = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "condition", Required: true}}}
+)
+
+// ReadModule reads the variables and outputs of the module in dir. It runs nothing, and follows no module call.
+func ReadModule(dir string) (*Module, error) {
+	m, err := readModule(os.DirFS(dir), dir)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read module %s: %w", dir, err)
+	}
+	return m, nil
+}
+
+func readModule(fsys fs.FS, dir string) (*Module, error) {
+	names, err := configFiles(fsys)
+	if err != nil {
+		return nil, err
+	}
+	m := &Module{sources: map[string][]byte{}}
+	var all []*declaration
+	for _, name := range names {
+		source, err := fs.ReadFile(fsys, name)
+		if err != nil {
+			return nil, err
+		}
+		path := filepath.Join(dir, name)
+		m.sources[path] = source
+		found, err := parseFile(source, path)
+		if err != nil {
+			return nil, err
+		}
+		if all, err = merge(all, found, overrideFile.MatchString(name)); err != nil {
+			return nil, err
+		}
+	}
+	for _, d := range all {
+		if err := m.add(d); err != nil {
+			return nil, err
+		}
+	}
+	return m, nil
+}
+
+// configFiles lists the files that OpenTofu would load, with the override files last.
+func configFiles(fsys fs.FS) ([]string, error) {
+	entries, err := fs.ReadDir(fsys, ".")
+	if err != nil {
+		return nil, err
+	}
+	var primary, overrides []string
+	for _, e := range entries {
+		match := configFile.FindStringSubmatch(e.Name())
+		if match == nil || e.IsDir() {
+			continue
+		}
+		if _, err := fs.Stat(fsys, match[1]+".tofu"+match[3]); err == nil && match[2] == "tf" {
+			continue
+		}
+		if overrideFile.MatchString(e.Name()) {
+			overrides = append(overrides, e.Name())
+		} else {
+			primary = append(primary, e.Name())
+		}
+	}
+	if len(primary) == 0 {
+		return nil, errors.New("it has no .tf files; name the folder that holds the module's variables")
+	}
+	return append(primary, overrides...), nil
+}
+
+func parseFile(source []byte, path string) ([]*declaration, error) {
+	parse := hclparse.NewParser().ParseHCL
+	if strings.HasSuffix(path, ".json") {
+		parse = hclparse.NewParser().ParseJSON
+	}
+	file, diags := parse(source, path)
+	if diags.HasErrors() {
+		return nil, diagnosticError(diags)
+	}
+	content, _, diags := file.Body.PartialContent(fileSchema)
+	if diags.HasErrors() {
+		return nil, diagnosticError(diags)
+	}
+	var found []*declaration
+	for _, block := range content.Blocks {
+		body, _, diags := block.Body.PartialContent(declarationSchema)
+		if diags.HasErrors() {
+			return nil, diagnosticError(diags)
+		}
+		d := &declaration{kind: block.Type, name: block.Labels[0], at: block.DefRange, attributes: body.Attributes}
+		if !hclsyntax.ValidIdentifier(d.name) {
+			return nil, fmt.Errorf("%s: %q is not a valid %s name", position(d.at), d.name, d.kind)
+		}
+		for _, validation := range body.Blocks {
+			rule, _, diags := validation.Body.PartialContent(validationSchema)
+			if diags.HasErrors() {
+				return nil, diagnosticError(diags)
+			}
+			d.conditions = append(d.conditions, rule.Attributes["condition"].Expr)
+		}
+		found = append(found, d)
+	}
+	return found, nil
+}
+
+func merge(all, found []*declaration, override bool) ([]*declaration, error) {
+	for _, d := range found {
+		i := slices.IndexFunc(all, func(other *declaration) bool { return other.kind == d.kind && other.name == d.name })
+		switch {
+		case override && i < 0:
+			return nil, fmt.Errorf("%s: there is no %s %q to override", position(d.at), d.kind, d.name)
+		case override:
+			maps.Copy(all[i].attributes, d.attributes)
+		case i >= 0:
+			return nil, fmt.Errorf("%s: %s %q is already declared at %s", position(d.at), d.kind, d.name, position(all[i].at))
+		default:
+			all = append(all, d)
+		}
+	}
+	return all, nil
+}
+
+func (m *Module) add(d *declaration) error {
+	description, err := d.constant("description", cty.StringVal(""))
+	if err != nil {
+		return err
+	}
+	sensitive, err := d.constant("sensitive", cty.False)
+	if err != nil {
+		return err
+	}
+	if d.kind == "output" {
+		m.Outputs = append(m.Outputs, Output{Name: d.name, Description: description.AsString(), Sensitive: sensitive.True(), declaration: d})
+		return nil
+	}
+	m.Variables = append(m.Variables, Variable{
+		Name: d.name, Description: description.AsString(), Sensitive: sensitive.True(),
+		Required: d.attributes["default"] == nil, declaration: d,
+	})
+	return nil
+}
+
+// constant returns an attribute's value in the type of fallback, or fallback if it is absent or null.
+func (d *declaration) constant(name string, fallback cty.Value) (cty.Value, error) {
+	attribute := d.attributes[name]
+	if attribute == nil {
+		return fallback, nil
+	}
+	value, diags := attribute.Expr.Value(nil)
+	if diags.HasErrors() {
+		return cty.NilVal, diagnosticError(diags)
+	}
+	value, err := convert.Convert(value, fallback.Type())
+	if err != nil {
+		return cty.NilVal, fmt.Errorf("%s: %s: %w", position(attribute.Range), name, err)
+	}
+	if value.IsNull() || !value.IsKnown() {
+		return fallback, nil
+	}
+	return value, nil
+}
+
+func position(r hcl.Range) string {
+	return fmt.Sprintf("%s:%d:%d", r.Filename, r.Start.Line, r.Start.Column)
+}
+
+func diagnosticError(diags hcl.Diagnostics) error {
+	var errs []error
+	for _, d := range diags {
+		if d.Subject == nil {
+			errs = append(errs, d)
+			continue
+		}
+		errs = append(errs, fmt.Errorf("%s: %s: %s", position(*d.Subject), d.Summary, d.Detail))
+	}
+	return errors.Join(errs...)
+}
