@@ -5,6 +5,11 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"time"
+
+	"github.com/fluxcd/pkg/apis/meta"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/purlin-dev/purlin/test/standin/tofucontroller"
 	"github.com/purlin-dev/purlin/test/tools"
@@ -34,6 +39,13 @@ func (p *Plane) InstallTerraform(ctx context.Context) error {
 		return err
 	}
 	return p.startTofuController(ctx)
+}
+
+// RequestReconcile asks the controller of a Terraform object, or of one of Flux's, for a pass now. On an object that
+// has not changed, that is the drift check that its interval would bring.
+func (p *Plane) RequestReconcile(ctx context.Context, o client.Object) error {
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, meta.ReconcileRequestAnnotation, time.Now().Format(time.RFC3339Nano))
+	return p.Client.Patch(ctx, o, client.RawPatch(types.MergePatchType, patch), FieldOwner)
 }
 
 func (p *Plane) startTerraform(ctx context.Context) error {

@@ -129,8 +129,9 @@ func (e Event) Of(selector string) bool { return selects(selector, e.Name) }
 
 // selects is the rule that modules/cloud/hook.sh applies too.
 func selects(selector, name string) bool {
-	// A shorter name was not cut, so the selector for key "db2" cannot take it for key "db".
-	const shortestCut = 40
+	// Purlin cuts a cloud name to 48 characters, less any dash at the cut. A shorter name is whole, so that of key "db"
+	// is not taken for a cut one of key "db2".
+	const shortestCut = 47
 	stem := name
 	if i := strings.LastIndex(name, "-"); i >= 0 {
 		stem = name[:i]

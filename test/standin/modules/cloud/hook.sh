@@ -10,7 +10,7 @@ selected() {
 	for rule in "$1"/*; do
 		case ${rule#*/} in
 		"$NAME" | "$stem") return 0 ;;
-		"$stem"*) [ ${#NAME} -lt 40 ] || return 0 ;;
+		"$stem"*) [ ${#NAME} -lt 47 ] || return 0 ;;
 		esac
 	done
 	return 1

@@ -11,7 +11,7 @@ variable "context" {
 
 variable "timeout" {
   type    = string
-  default = null
+  default = "10m"
 }
 
 module "cloud" {

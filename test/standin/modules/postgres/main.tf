@@ -9,13 +9,16 @@ variable "tags" {
   default = {}
 }
 
-variable "size" { type = string }
+variable "size" {
+  type    = string
+  default = "small"
+}
 
 variable "subnet_ids" { type = list(string) }
 
 variable "engine_version" {
   type    = string
-  default = null
+  default = "17"
 }
 
 variable "storage_gib" {
