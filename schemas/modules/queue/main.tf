@@ -5,6 +5,11 @@ resource "aws_sqs_queue" "this" {
   name                       = var.name
   visibility_timeout_seconds = var.visibility_timeout_seconds
   sqs_managed_sse_enabled    = true
+
+  lifecycle {
+    # The resource below owns this, and compares it as JSON and not as text.
+    ignore_changes = [redrive_policy]
+  }
 }
 
 resource "aws_sqs_queue_redrive_policy" "this" {
