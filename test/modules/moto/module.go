@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 
 	"github.com/purlin-dev/purlin/test/tools"
 )
@@ -34,39 +34,39 @@ func (c *Cloud) Init(t testing.TB, dir string) *Module {
 // Init copies the module in dir and initialises it, with env as OpenTofu's whole environment.
 func Init(t testing.TB, dir string, env map[string]string) *Module {
 	t.Helper()
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	tofu, err := tools.Path(t.Context(), "tofu")
-	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
 	work := t.TempDir()
-	g.Expect(os.CopyFS(work, os.DirFS(dir))).To(Succeed())
+	g.Expect(os.CopyFS(work, os.DirFS(dir))).To(gomega.Succeed())
 	tf, err := tfexec.NewTerraform(work, tofu)
-	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(tf.SetEnv(env)).To(Succeed())
-	g.Expect(tf.Init(t.Context())).To(Succeed())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	g.Expect(tf.SetEnv(env)).To(gomega.Succeed())
+	g.Expect(tf.Init(t.Context())).To(gomega.Succeed())
 	return &Module{Tofu: tf, t: t}
 }
 
 // Set replaces the module's variables, in the way that tofu-controller passes them.
 func (m *Module) Set(vars map[string]any) {
 	m.t.Helper()
-	g := NewWithT(m.t)
+	g := gomega.NewWithT(m.t)
 	data, err := json.Marshal(vars)
-	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(os.WriteFile(filepath.Join(m.Tofu.WorkingDir(), "generated.auto.tfvars.json"), data, 0o600)).To(Succeed())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	g.Expect(os.WriteFile(filepath.Join(m.Tofu.WorkingDir(), "generated.auto.tfvars.json"), data, 0o600)).To(gomega.Succeed())
 }
 
 // Apply applies the module with the given variables, and returns its outputs.
 func (m *Module) Apply(vars map[string]any) map[string]any {
 	m.t.Helper()
-	g := NewWithT(m.t)
+	g := gomega.NewWithT(m.t)
 	m.Set(vars)
-	g.Expect(m.Tofu.Apply(m.t.Context())).To(Succeed())
+	g.Expect(m.Tofu.Apply(m.t.Context())).To(gomega.Succeed())
 	metas, err := m.Tofu.Output(m.t.Context())
-	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
 	outputs := map[string]any{}
 	for name, meta := range metas {
 		var value any
-		g.Expect(json.Unmarshal(meta.Value, &value)).To(Succeed())
+		g.Expect(json.Unmarshal(meta.Value, &value)).To(gomega.Succeed())
 		outputs[name] = value
 	}
 	return outputs
@@ -75,19 +75,19 @@ func (m *Module) Apply(vars map[string]any) map[string]any {
 // mirrorConfig writes a CLI configuration under which providers come from the local mirror, and returns its path.
 func mirrorConfig(t testing.TB) string {
 	t.Helper()
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	plugins, err := tools.ProviderMirror(t.Context())
-	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
 
 	// The packages are filed under Terraform's registry, and OpenTofu looks under its own. It follows a symbolic
 	// link only at the last level: namespace/type/version/platform.
 	from, dir := filepath.Join(plugins, "registry.terraform.io"), t.TempDir()
 	packages, err := filepath.Glob(filepath.Join(from, "*", "*", "*", "*"))
-	g.Expect(packages, err).NotTo(BeEmpty())
+	g.Expect(packages, err).NotTo(gomega.BeEmpty())
 	for _, pkg := range packages {
 		link := filepath.Join(dir, "registry.opentofu.org", strings.TrimPrefix(pkg, from))
-		g.Expect(os.MkdirAll(filepath.Dir(link), 0o700)).To(Succeed())
-		g.Expect(os.Symlink(pkg, link)).To(Succeed())
+		g.Expect(os.MkdirAll(filepath.Dir(link), 0o700)).To(gomega.Succeed())
+		g.Expect(os.Symlink(pkg, link)).To(gomega.Succeed())
 	}
 	return MirrorConfig(t, dir, plugins)
 }
@@ -100,6 +100,6 @@ func MirrorConfig(t testing.TB, mirrors ...string) string {
 		config += fmt.Sprintf("  filesystem_mirror {\n    path = %q\n  }\n", dir)
 	}
 	path := filepath.Join(t.TempDir(), "mirror.tfrc")
-	NewWithT(t).Expect(os.WriteFile(path, []byte(config+"}\n"), 0o600)).To(Succeed())
+	gomega.NewWithT(t).Expect(os.WriteFile(path, []byte(config+"}\n"), 0o600)).To(gomega.Succeed())
 	return path
 }

@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 
 	"github.com/purlin-dev/purlin/test/tools"
 )
@@ -50,25 +50,25 @@ type Cloud struct {
 // Start runs moto until the test ends.
 func Start(t testing.TB) *Cloud {
 	t.Helper()
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	server, err := tools.Path(t.Context(), "moto_server")
-	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
 
 	l, err := net.Listen("tcp", "127.0.0.1:0")
-	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
 	addr := l.Addr().(*net.TCPAddr)
-	g.Expect(l.Close()).To(Succeed())
+	g.Expect(l.Close()).To(gomega.Succeed())
 
 	c := &Cloud{URL: "http://" + addr.String(), home: t.TempDir(), cliConfig: mirrorConfig(t)}
 	log, err := os.Create(filepath.Join(c.home, "moto.log"))
-	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
 	defer log.Close()
 
 	// Not tied to the test's context, which ends before the cleanups that still need the server.
 	cmd := exec.Command(server, "--host", addr.IP.String(), "--port", strconv.Itoa(addr.Port))
 	cmd.Env = []string{"HOME=" + c.home, "AWS_EC2_METADATA_DISABLED=true", "MOTO_EC2_LOAD_DEFAULT_AMIS=false"}
 	cmd.Stdout, cmd.Stderr = log, log
-	g.Expect(cmd.Start()).To(Succeed())
+	g.Expect(cmd.Start()).To(gomega.Succeed())
 	t.Cleanup(func() {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
@@ -80,7 +80,7 @@ func Start(t testing.TB) *Cloud {
 			return err
 		}
 		return conn.Close()
-	}, 3*time.Minute, 100*time.Millisecond).Should(Succeed(), func() string {
+	}, 3*time.Minute, 100*time.Millisecond).Should(gomega.Succeed(), func() string {
 		out, _ := os.ReadFile(log.Name())
 		return "moto did not start:\n" + string(out)
 	})
@@ -119,18 +119,18 @@ func (c *Cloud) PutObject(t testing.TB, bucket, escapedKey, content string) {
 // Call sends a request to one of moto's services, and returns the body of the response, which must be a success.
 func (c *Cloud) Call(t testing.TB, service, method, path, body string) string {
 	t.Helper()
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	req, err := http.NewRequestWithContext(t.Context(), method, c.URL+path, strings.NewReader(body))
-	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
 	req.Header.Set("Content-Type", "text/plain")
 	// Moto reads the service and the region from this header, and by default checks no signature.
 	req.Header.Set("Authorization", fmt.Sprintf(
 		"AWS4-HMAC-SHA256 Credential=moto/20260101/%s/%s/aws4_request, SignedHeaders=host, Signature=0", Region, service))
 	res, err := http.DefaultClient.Do(req)
-	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
 	defer res.Body.Close()
 	out, err := io.ReadAll(res.Body)
-	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(res.StatusCode).To(BeNumerically("<", 300), "%s %s: %s", method, path, out)
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	g.Expect(res.StatusCode).To(gomega.BeNumerically("<", 300), "%s %s: %s", method, path, out)
 	return string(out)
 }
