@@ -6,5 +6,5 @@
 // CUE cannot override a default: two cancel each other. So the generated file keeps the module's defaults as data,
 // and makes each a CUE default only where the author's #defaults has none.
 //
-// What is carried is never stricter than the module. What cannot be carried is left to Terraform, and reported.
+// A validation is carried only as far as it is certain. The rest is left to Terraform, and reported.
 package importer

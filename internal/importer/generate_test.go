@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -119,7 +120,7 @@ func variablesOf(g Gomega, params cue.Value) map[string]string {
 	variables := map[string]string{}
 	for fields.Next() {
 		attribute := fields.Value().Attribute("var")
-		variables[fields.Selector().Unquoted()] = attribute.Contents()
+		variables[fields.Selector().Unquoted()] = strings.Trim(attribute.Contents(), `"`)
 	}
 	return variables
 }
@@ -127,7 +128,8 @@ func variablesOf(g Gomega, params cue.Value) map[string]string {
 func TestNamesMapBack(t *testing.T) {
 	g := NewWithT(t)
 	want := map[string]string{
-		"vpcId": "vpc_id", "kmsKeyId": "KMS_KEY_ID", "dashedName": "dashed-name", "hidden": "_hidden", "1st": "_1st", "größe": "größe", "__": "__",
+		"vpcId": "vpc_id", "kmsKeyId": "KMS_KEY_ID", "dashedName": "dashed-name", "hidden": "_hidden", "1st": "_1st", "größe": "größe", "a·b": "a·b",
+		"__":     "__",
 		"fooBar": "fooBar", "foo_bar": "foo_bar", "foo-bar": "foo-bar", "_a_b": "_a_b", "a_b": "a_b",
 	}
 	for _, word := range []string{"string", "strings", "list", "number", "for", "if", "let", "null", "true", "import", "name", "value", "types"} {
@@ -149,6 +151,15 @@ func TestNamesMapBack(t *testing.T) {
 	want["first"] = "first"
 	typ, _ = typeOf(g, "variable \"x\" {\ntype = object({first = bool"+attributes+"})\n}")
 	g.Expect(variablesOf(g, typ.LookupPath(cue.MakePath(cue.Def("params"), cue.Str("x").Required())))).To(Equal(want))
+}
+
+func TestNamesMapBackInsideAListWithADefault(t *testing.T) {
+	g := NewWithT(t)
+	typ, _ := typeOf(g, `variable "x" { type = object({rules = optional(list(object({from_port = number})), [])}) }`)
+	rule := typ.LookupPath(cue.MakePath(cue.Def("params"), cue.Str("x").Required(), cue.Str("rules")))
+	_, conjuncts := rule.Expr()
+	g.Expect(variablesOf(g, conjuncts[0].LookupPath(cue.MakePath(cue.AnyIndex)))).To(Equal(map[string]string{"fromPort": "from_port"}))
+	g.Expect(resolve(typ, `x: rules: [{fromPort: 1}]`)).To(MatchJSON(`{"x": {"rules": [{"fromPort": 1}]}}`))
 }
 
 // FuzzGenerate checks that any module with valid types gives valid CUE, in which each variable is one parameter

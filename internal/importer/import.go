@@ -86,7 +86,7 @@ func Import(o Options) (*Result, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot import module %s: %w", o.Module, err)
 	}
-	r.Notes = append(notes, goneParameters(previous, body, o.Name, r.Authored)...)
+	r.Notes = slices.Concat(notes, goneParameters(previous, body, o.Name, r.Authored))
 
 	if edited {
 		r.Backup = fmt.Sprintf("%s.%s.edited", r.Generated, checksum(previous)[:8])

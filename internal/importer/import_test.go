@@ -59,7 +59,7 @@ func loadType(t *testing.T, o Options) cue.Value {
 
 // resolve returns the parameters that a claim's come to, as JSON.
 func resolve(typ cue.Value, given string) ([]byte, error) {
-	v := typ.LookupPath(cue.ParsePath("#params")).Unify(typ.Context().CompileString(given))
+	v := typ.LookupPath(cue.ParsePath("#params")).Unify(cuecontext.New().CompileString(given))
 	if err := v.Validate(cue.Concrete(true)); err != nil {
 		return nil, err
 	}
@@ -150,9 +150,10 @@ func TestBadInputWritesNothing(t *testing.T) {
 		file, want string
 	}{
 		"a name that is a path":  {change: func(o *Options) { o.Name = "../x" }, want: "use camelCase"},
-		"an unknown variable":    {change: func(o *Options) { o.Only = []string{"nmae"} }, want: `no variable "nmae"; it has auth_token, `},
+		"an unknown variable":    {change: func(o *Options) { o.Only = []string{"nick"} }, want: `no variable "nick"; it has auth_token, `},
 		"no module":              {change: func(o *Options) { o.Module = o.Catalog }, want: "no .tf files"},
 		"no catalog":             {change: func(o *Options) { o.Catalog = o.Module }, want: "purlin catalog init"},
+		"invalid bytes":          {file: "variable \"x\xc4\" {}", want: "x.tf: the file is not valid UTF-8"},
 		"bad syntax":             {file: `variable "x" {`, want: "x.tf:1:14: Unclosed configuration block"},
 		"a second declaration":   {file: `variable "name" {}`, want: `variable "name" is already declared at `},
 		"a bad variable name":    {file: `variable "a) b" {}`, want: "not a valid variable name"},

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclparse"
@@ -132,6 +133,10 @@ func configFiles(fsys fs.FS) ([]string, error) {
 }
 
 func parseFile(source []byte, path string) ([]*declaration, error) {
+	// HCL lets some invalid bytes through in a name, and CUE does not.
+	if !utf8.Valid(source) {
+		return nil, fmt.Errorf("%s: the file is not valid UTF-8", path)
+	}
 	parse := hclparse.NewParser().ParseHCL
 	if strings.HasSuffix(path, ".json") {
 		parse = hclparse.NewParser().ParseJSON

@@ -60,4 +60,12 @@ func label(name string) string {
 	return quote(name)
 }
 
+// varAttribute quotes a name that is not ASCII, because HCL allows characters in one that CUE allows only in a string.
+func varAttribute(variable string) string {
+	if strings.ContainsFunc(variable, func(r rune) bool { return r > unicode.MaxASCII }) {
+		variable = `"` + variable + `"`
+	}
+	return "@var(" + variable + ")"
+}
+
 func quote(s string) string { return literal.String.Quote(s) }

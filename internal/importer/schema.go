@@ -38,11 +38,14 @@ func (w *schemaWriter) field(f *field, path string, nested bool) (declaration, f
 		marker = "!"
 	case fallback == "":
 		marker = "?"
+	case nested && f.shape.kind == listKind:
+		// Outside the disjunction, the elements' type and attributes can still be looked up.
+		typ, fallback = typ+" & (*"+fallback+" | _)", ""
 	case nested:
 		others := slices.DeleteFunc(w.choices(f.shape, typ), func(c string) bool { return c == fallback })
 		typ, fallback = strings.Join(append([]string{"*" + fallback}, others...), " | "), ""
 	}
-	attributes := "@var(" + f.variable + ")"
+	attributes := varAttribute(f.variable)
 	if f.sensitive {
 		attributes += " @sensitive()"
 	}
