@@ -214,3 +214,28 @@ fileMappings: [{secretRef: {name: remote, key: kubeconfig}, location: workspace,
 	tf.reaches("True TerraformOutputsWritten@1, observed 1")
 	n.Expect(tf.secret("peer").Data).To(HaveKeyWithValue("status", BeEquivalentTo("ready")))
 }
+
+func TestLockedState(t *testing.T) {
+	t.Parallel()
+	n := newTenant(t)
+	tf := n.terraform("b", "bucket", "approvePlan: auto\ntargets: [module.cloud.terraform_data.instance]")
+	tf.reaches("Unknown TerraformAppliedSucceed@1, observed 1")
+	n.Expect(tf.actions()).To(BeEmpty(), "the resource is not among the targets")
+
+	n.apply(`
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata:
+  name: lock-tfstate-default-b
+  annotations: {app.terraform.io/lock-info: '{"ID": "someone-else"}'}
+spec: {holderIdentity: someone-else}`)
+	tf.patch(`spec: {targets: null}`)
+	tf.reaches("False TFExecPlanFailed@2, observed 2")
+	n.Eventually(n.conditions(tf.Unstructured)).Should(ContainElements(
+		MatchRegexp(`^Ready=False.*desc = error acquiring the state lock: Lock Info:\s+ID: +someone-else`),
+		"StateLocked=True LockHeld: Terraform Locked with Lock Identifier: someone-else"))
+
+	n.Expect(plane.Client.Delete(t.Context(), n.object("coordination.k8s.io/v1", "Lease", "lock-tfstate-default-b"))).To(Succeed())
+	tf.reaches("True TerraformOutputsWritten@2, observed 2")
+	n.Expect(tf.actions()).To(HaveExactElements(standin.Create))
+}

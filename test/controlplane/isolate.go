@@ -18,6 +18,7 @@ import (
 
 const (
 	isolatedEnv = "PURLIN_ISOLATED"
+	keepEnv     = "PURLIN_KEEP"
 	// hostListenerFD is where the isolated process inherits a listener on the host's loopback. A socket stays in the
 	// namespace that made it, so this is the one way in.
 	hostListenerFD = 3
@@ -86,9 +87,18 @@ func rerun() error {
 	}
 	defer inherited.Close()
 
+	// A run that panics or is interrupted cannot remove its own files.
+	temp, err := os.MkdirTemp("", "purlin-")
+	if err != nil {
+		return err
+	}
+	if os.Getenv(keepEnv) == "" {
+		defer os.RemoveAll(temp)
+	}
+
 	cmd := exec.Command(self, os.Args[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	cmd.Env = append(os.Environ(), isolatedEnv+"=1")
+	cmd.Env = append(os.Environ(), isolatedEnv+"=1", "TMPDIR="+temp)
 	cmd.ExtraFiles = []*os.File{inherited}
 	if cmd.SysProcAttr, err = isolatedAttr(); err != nil {
 		return err

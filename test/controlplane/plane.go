@@ -70,7 +70,7 @@ func Start(ctx context.Context, config Config) (*Plane, error) {
 	}
 	ctrllog.SetLogger(logr.Discard()) // Unless the caller has set one, controller-runtime would print a stack trace.
 
-	dir, err := os.MkdirTemp("", "purlin-plane-")
+	dir, err := os.MkdirTemp("", "plane-")
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the control plane: %w", err)
 	}
@@ -107,7 +107,7 @@ func (p *Plane) Stop() {
 	for _, cleanup := range slices.Backward(cleanups) {
 		cleanup()
 	}
-	if os.Getenv("PURLIN_KEEP") != "" {
+	if os.Getenv(keepEnv) != "" {
 		fmt.Fprintln(os.Stderr, "the control plane's logs are in", p.path("logs"))
 		return
 	}

@@ -13,7 +13,7 @@ func childAttr() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
 }
 
-func isolatedAttr() (*syscall.SysProcAttr, error) { //nolint:unparam // It fails on other systems.
+func isolatedAttr() (*syscall.SysProcAttr, error) {
 	attr := &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Cloneflags: syscall.CLONE_NEWNET}
 	if os.Geteuid() != 0 {
 		// Only the namespace's root keeps, across exec, the capability to raise its loopback.

@@ -55,13 +55,14 @@ func (p *pass) fail(reason string, err error) error {
 	return err
 }
 
-var lockID = regexp.MustCompile(`(?s)Error acquiring the state lock.*?ID: +(\S+)`)
+var lockInfo = regexp.MustCompile(`(?s)Error acquiring the state lock.*?(Lock Info:\s+ID: +(\S+).*?Created:[^\n]*\n)`)
 
 // failTofu reports an error of OpenTofu's, wrapped as it is when it comes back from a real runner.
 func (p *pass) failTofu(reason, command string, err error) error {
-	if match := lockID.FindStringSubmatch(err.Error()); match != nil {
-		p.set(stateLocked, metav1.ConditionTrue, "LockHeld", "Terraform Locked with Lock Identifier: "+match[1])
-		p.Status.Lock.Pending = match[1]
+	if match := lockInfo.FindStringSubmatch(err.Error()); match != nil {
+		p.set(stateLocked, metav1.ConditionTrue, "LockHeld", "Terraform Locked with Lock Identifier: "+match[2])
+		p.Status.Lock.Pending = match[2]
+		err = fmt.Errorf("error acquiring the state lock: %s", match[1])
 	}
 	return p.fail(reason, fmt.Errorf("error running %s: rpc error: code = Internal desc = %w", command, err))
 }
