@@ -1,0 +1,105 @@
+// Package std is the library that catalogs import, and the built-in catalog.
+package std
+
+// A catalog embeds #Catalog and picks the parts that it wants.
+#Catalog: {
+	// The templates behind app, workers, jobs, manifests, offloading and identity.
+	workloads: [string]: _
+	// The infrastructure that a claim may ask for, by type key.
+	types: [string]: #Type
+	// Where claims run.
+	environments: [string]: #Environment
+	// The fields that stand beside an infra type, and the Terraform object that a module becomes.
+	infra: _infra
+}
+
+// The built-in catalog is a catalog like any other.
+#Catalog
+
+// An infrastructure type expands to a Terraform module or to plain objects.
+#Type: {
+	// What a claim may set. A field marked @var goes straight to the module, and may be wired.
+	#params: _
+
+	// The entry being expanded. Declare `#node: _` in a type to use it.
+	#node: {
+		claim:     *"claim" | string
+		namespace: *"namespace" | string
+		key:       *"key" | string
+		// A name for objects in the namespace.
+		name: *"name" | string
+		// A name for things outside the cluster, unique across clusters and namespaces.
+		cloudName:      *"cloud-name" | string
+		deletionPolicy: *"Retain" | "Delete"
+	}
+
+	// The claim's environment: its name and values. Declare `#env: _` in a type to use it.
+	#env: {
+		name: *"" | string
+		values: {...}
+	}
+
+	// What other entries may refer to.
+	outputs: [string]: #Output
+	// Parameters, or variables, whose change would replace what exists.
+	replaces: [string]: "Refuse" | "Approve"
+	// What each level of a workload's `access` allows. $(self.<output>) is this entry's output.
+	access: [string]: [...{actions: [...string], resources: [...string]}]
+	// Reasons to refuse the entry, by parameter.
+	problems: [string]: string
+	// Offered only by environments that name it in `types`.
+	restricted: *false | bool
+
+	// The module: a source that the environment defines, and a folder in it.
+	module?: {
+		source: string
+		path:   string
+		// The claim chose the module, so the source must be `open`, and `inputs` may name any variable.
+		chosen: *false | bool
+		// Manage only these resource addresses.
+		targets?: [...string]
+		// Keys of Secrets, written to files in the module's folder.
+		files?: [string]: {secret: string, key: string}
+	}
+	// Variables besides the parameters marked @var.
+	vars: [string]: _
+
+	// In place of a module: any namespaced objects.
+	objects?: [string]: #Object
+	// Every kind that `objects` can hold, from which Crossplane's rights are generated.
+	kinds: [...#Kind]
+}
+
+#Output: {
+	// Kept out of every object but a Secret.
+	sensitive: *false | bool
+	// The module's name for it, if that differs.
+	name?: string
+	// For a type made of objects, one of: a constant,
+	value?: _
+	// a CEL expression over one of its objects, as `self`,
+	from?: {object: string, expr: string}
+	// or a key of a Secret.
+	secret?: {name: string, key: string}
+}
+
+// One object of a node.
+#Object: {
+	// Leave out metadata.namespace. $(object.<key>) is the final name of a sibling.
+	manifest: {...}
+	// How teardown is ordered. A Main object goes after the node's dependants and before
+	// what the node needs; a Passing one only before; an Input after the node's Main objects.
+	role?: "Main" | "Passing" | "Input"
+	// Content: an immutable Secret or ConfigMap whose name ends in a digest of its data.
+	// Run: an object that runs to completion, whose name ends in the node's revision.
+	named?: "Content" | "Run"
+	// CEL expressions over the object, as `self`. Without them the kind's usual rule holds.
+	health?: {healthy: string, failed?: string}
+}
+
+#Kind: {
+	apiVersion: string
+	kind:       string
+	// The plural in the API's paths, if it is irregular.
+	resource?: string
+}

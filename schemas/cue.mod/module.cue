@@ -1,0 +1,2 @@
+module: "purlin.dev/std"
+language: version: "v0.16.0"

@@ -1,0 +1,73 @@
+package std
+
+import (
+	"list"
+	"time"
+)
+
+// A task that runs to completion: on a schedule, or as a step of the rollout.
+#Job: {
+	#Pod
+	@oneOf(schedule,when)
+
+	// A cron schedule, such as "0 6 * * *".
+	schedule?: string @format(cron)
+	// BeforeRollout is a migration, which the app, workers, scheduled jobs and manifests wait for.
+	// AfterRollout waits for them. Both run again whenever the job changes; Once never does after it has succeeded.
+	when?: "BeforeRollout" | "AfterRollout" | "Once"
+	// The schedule's time zone, such as Europe/Berlin.
+	timeZone?: string @format(timeZone)
+	// What a scheduled run does if the one before has not ended. Defaults to Forbid.
+	concurrency?: "Forbid" | "Allow" | "Replace"
+	// How many times a failed pod is tried again.
+	retries: *0 | int & >=0 & <=100
+	// How long a run may take before it is stopped and counts as failed.
+	timeout: *"1h" | string @format(duration)
+}
+
+// The template behind each entry of `jobs`.
+workloads: job: {
+	#spec: #Job
+
+	kinds: list.Concat([_podKinds, [{apiVersion: "batch/v1", kind: "Job"}, {apiVersion: "batch/v1", kind: "CronJob"}]])
+
+	input?: _
+	if input != _|_ {
+		let w = input.spec
+		let Pod = _pod & {in: input, stem: input.node.name + "-job", leaves: w.placement.strategy != "Local"}
+		let run = {
+			backoffLimit: w.retries
+			activeDeadlineSeconds: list.Max([1, div(time.ParseDuration(w.timeout), time.Second)])
+			// A replacement waits until the pod before it has stopped, so two never overlap.
+			podReplacementPolicy: "Failed"
+			template: metadata: labels: Pod.labels
+			if len(Pod.annotations) > 0 {template: metadata: annotations: Pod.annotations}
+			template: spec: Pod.spec & (_placed & {placement: w.placement}).out & {restartPolicy: "Never"}
+		}
+
+		output: problems: Pod.problems
+		output: objects:  Pod.objects
+		output: objects: job: manifest: {
+			apiVersion: "batch/v1"
+			metadata: {name: input.node.name, finalizers: ["foregroundDeletion"]}
+		}
+
+		if w.schedule != _|_ {
+			output: objects: job: role: "Main"
+			output: objects: job: manifest: kind: "CronJob"
+			output: objects: job: manifest: spec: {
+				schedule: w.schedule
+				if w.timeZone != _|_ {timeZone: w.timeZone}
+				concurrencyPolicy: [if w.concurrency != _|_ {w.concurrency}, "Forbid"][0]
+				jobTemplate: spec: run
+			}
+		}
+
+		if w.when != _|_ {
+			output: objects: job: {role: "Passing", named: "Run", manifest: {kind: "Job", spec: run}}
+			// A Job cannot be changed, so what it mounts must exist before it does.
+			if len(Pod.objects) > 0 {output: stages: [{name: "inputs", except: ["job"]}]}
+			for k in ["timeZone", "concurrency"] if w[k] != _|_ {output: problems: (k): "applies only with a schedule"}
+		}
+	}
+}

@@ -1,0 +1,102 @@
+package std
+
+// Where pods run, in a namespace that Liqo offloads.
+#Placement: {
+	// Here, on peer clusters, or on either.
+	strategy!: "Local" | "Remote" | "LocalAndRemote"
+	// Which peers, by the labels of their virtual nodes. Without it: all.
+	clusterSelector?: #ClusterSelector
+}
+
+#ClusterSelector: {
+	// Labels that a cluster must have.
+	matchLabels: {[string]: string} @keys(labelKey) @format(labelValue)
+	// Further requirements, all of which must hold.
+	matchExpressions: [...{
+		// The label.
+		key!: string @format(labelKey)
+		// How it relates to the values.
+		operator!: "In" | "NotIn" | "Exists" | "DoesNotExist"
+		// Values for In and NotIn.
+		values?: [...string] @format(labelValue)
+	}] @format(requirement)
+}
+
+_virtual: {key: "liqo.io/type", values: ["virtual-node"]}
+_local: matchExpressions: [{_virtual, operator: "NotIn"}]
+
+// An affinity that keeps a pod in this cluster, whoever offloads its namespace and however.
+_atHome: nodeAffinity: requiredDuringSchedulingIgnoredDuringExecution: nodeSelectorTerms: [_local]
+
+_requirements: {
+	selector: _
+	out: [
+		for k, v in selector.matchLabels {key: k, operator: "In", values: [v]},
+		for e in selector.matchExpressions {e},
+	]
+}
+
+// _placed turns a #Placement into fields of a pod's spec.
+_placed: {
+	placement: _
+	if placement.strategy == "Local" {out: affinity: _atHome}
+	if placement.strategy != "Local" {
+		out: tolerations: [{key: "virtual-node.liqo.io/not-allowed", operator: "Exists", effect: "NoExecute"}]
+		out: affinity: nodeAffinity: requiredDuringSchedulingIgnoredDuringExecution: nodeSelectorTerms: [
+			{matchExpressions: [
+				{_virtual, operator: "In"},
+				if placement.clusterSelector != _|_ for r in (_requirements & {selector: placement.clusterSelector}).out {r},
+			]},
+			if placement.strategy == "LocalAndRemote" {_local},
+		]
+	}
+}
+
+// The template behind `offloading`.
+workloads: offloading: {
+	// Extends this namespace to peer clusters. One claim in a namespace may own it.
+	#spec: {
+		// Which peers get the namespace. Without it: all.
+		clusterSelector?: #ClusterSelector
+		// How the namespace is named there. It cannot change.
+		namespaceMappingStrategy: *"DefaultName" | "EnforceSameName" | "SelectedName"
+		// The name, with SelectedName. It cannot change.
+		remoteNamespaceName?: string @format(label)
+		// Where Liqo sends the namespace's pods. With Local, only those whose placement asks to leave do.
+		podOffloadingStrategy: *"Local" | "Remote" | "LocalAndRemote"
+		// Removing the offloading deletes the remote namespaces and their volumes, so it takes Delete.
+		deletionPolicy: *"Retain" | "Delete"
+		// Ids of nodes that must be healthy first, such as a peering.
+		dependsOn: [...string]
+	}
+
+	// Where the claim's pods run, unless a workload says otherwise. Jobs run locally unless they do.
+	#placement: #Placement
+
+	kinds: [{apiVersion: "offloading.liqo.io/v1beta1", kind: "NamespaceOffloading"}]
+
+	input?: _
+	if input != _|_ {
+		let o = input.spec
+		let terms = [if o.clusterSelector != _|_ {(_requirements & {selector: o.clusterSelector}).out}, []][0]
+		let selected = o.namespaceMappingStrategy == "SelectedName"
+
+		output: objects: offloading: role: "Main"
+		output: objects: offloading: manifest: {
+			apiVersion: "offloading.liqo.io/v1beta1"
+			kind:       "NamespaceOffloading"
+			metadata: name: "offloading"
+			spec: {
+				namespaceMappingStrategy: o.namespaceMappingStrategy
+				podOffloadingStrategy:    o.podOffloadingStrategy
+				if o.remoteNamespaceName != _|_ {remoteNamespaceName: o.remoteNamespaceName}
+				if len(terms) > 0 {clusterSelector: nodeSelectorTerms: [{matchExpressions: terms}]}
+			}
+		}
+		for k in ["namespaceMappingStrategy", "remoteNamespaceName"] {
+			output: fixed: (k): {value: [if o[k] != _|_ {o[k]}, ""][0], why: "Liqo does not allow it"}
+		}
+		if selected && o.remoteNamespaceName == _|_ {output: problems: remoteNamespaceName: "is required with SelectedName"}
+		if !selected && o.remoteNamespaceName != _|_ {output: problems: remoteNamespaceName: "needs namespaceMappingStrategy: SelectedName"}
+	}
+}

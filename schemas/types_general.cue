@@ -1,0 +1,59 @@
+package std
+
+// Any Terraform module from a source that the environment opens to claims.
+types: module: {
+	#params: {
+		// The source's name in the environment.
+		source!: string @format(name)
+		// The module's folder in it.
+		path!: string @format(relativePath)
+		// The module's variables. Wire others through `inputs`.
+		variables: {[string]: _} @keys(identifier)
+		// The outputs that other entries may refer to.
+		outputs: {[string]: {
+			// The module's name for it, if that differs.
+			name?: string @format(identifier)
+			// Keep it out of everything but Secrets. Set it if the module does: plain outputs show in status.
+			sensitive: *false | bool
+		}} @keys(identifier)
+		// Manage only these resource addresses, and leave the rest of the module alone.
+		targets?: [...string] @format(address)
+	}
+	outputs: {for k, o in #params.outputs {(k): o}}
+	vars: {for k, v in #params.variables {(k): v}}
+	if #params.source != _|_ && #params.path != _|_ {
+		module: {
+			source: #params.source
+			path:   #params.path
+			chosen: true
+			if #params.targets != _|_ {targets: #params.targets}
+		}
+	}
+}
+
+// A Liqo peering with another cluster, healthy once it is ready. Any change replaces it.
+types: peering: {
+	#node: _
+	#params: {
+		// The Secret that holds the remote cluster's kubeconfig.
+		kubeconfigSecret!: string @format(secretName)
+		// The key in that Secret.
+		kubeconfigKey: *"kubeconfig" | string
+		// The context to use in that kubeconfig.
+		context?: string @var()
+		// How long to wait for the peering.
+		wait: *"10m" | string @var(timeout) @format(duration)
+	}
+	restricted: true
+	// The state of the peering.
+	outputs: status: {}
+	replaces: {kubeconfigSecret: "Approve", context: "Approve", wait: "Approve"}
+	module: {
+		source: "purlin-modules"
+		path:   "peering"
+		if #params.kubeconfigSecret != _|_ {
+			files: remote_kubeconfig: {secret: #params.kubeconfigSecret, key: #params.kubeconfigKey}
+		}
+	}
+	vars: {name: #node.cloudName, remote_kubeconfig_path: "remote_kubeconfig"}
+}
