@@ -1,0 +1,56 @@
+// Package claim is the AppWithInfra resource: what a team writes, how it is read
+// from a file, what can be wrong with it, and the status that it gets.
+package claim
+
+// The claim's type.
+const (
+	Group      = "platform.purlin.dev"
+	Version    = "v1alpha1"
+	APIVersion = Group + "/" + Version
+	Kind       = "AppWithInfra"
+	Plural     = "appwithinfras"
+)
+
+// Labels on every object of a node.
+const (
+	LabelClaim = Group + "/claim"
+	LabelNode  = Group + "/node"
+)
+
+// Annotations by which people steer a claim. Each holds a comma-separated list.
+const (
+	// AnnotationApprove lists approval tokens, as status shows them.
+	AnnotationApprove = Group + "/approve"
+	// AnnotationRetry lists NODE=TOKEN. A new token tries a failed node again.
+	AnnotationRetry = Group + "/retry"
+	// AnnotationOverride lists NODE=TIME. Until that time (RFC 3339), the
+	// node's dependants ship on its last outputs.
+	AnnotationOverride = Group + "/override"
+)
+
+// Limits on a claim. They keep its objects below etcd's limit, and a reconcile
+// below gRPC's.
+const (
+	// MaxSpecBytes is the size of the spec, as JSON.
+	MaxSpecBytes = 512 << 10
+	// MaxDepth is how deeply values nest.
+	MaxDepth = 32
+	// MaxNodes is the number of nodes.
+	MaxNodes = 320
+	// MaxReferences is the number of references to outputs.
+	MaxReferences = 2000
+	// MaxValues is the number of values in the spec, at any depth.
+	MaxValues = 20000
+	// MaxEntries is the size of any one map or list.
+	MaxEntries = 512
+	// MaxFileBytes is the size of a file of claims.
+	MaxFileBytes = 32 << 20
+)
+
+// A Claim is the part of an AppWithInfra that determines its graph. The shape
+// of Spec is the catalog's to define, so it is data as encoding/json decodes it.
+type Claim struct {
+	Name      string         `json:"name"`
+	Namespace string         `json:"namespace"`
+	Spec      map[string]any `json:"spec"`
+}

@@ -1,0 +1,19 @@
+package claim
+
+// The reasons that programs act on. docs/status.md lists every reason.
+const (
+	// ReasonBlocked is a node that waits for one that it needs.
+	ReasonBlocked = "Blocked"
+	// ReasonClaimInvalid is a node that is held because the claim cannot be expanded.
+	ReasonClaimInvalid = "ClaimInvalid"
+	// ReasonRolledBack is a workload that is back at its last healthy version.
+	ReasonRolledBack = "RolledBack"
+	// ReasonRenamed is an entry that looks like another under a new key.
+	ReasonRenamed = "LooksRenamed"
+	// ReasonChangeRefused is a change that would lose data.
+	ReasonChangeRefused = "ChangeRefused"
+	// ReasonRetained is a removed entry whose objects are kept for their data.
+	ReasonRetained = "Retained"
+	// ReasonDestroyFailed is a removed entry that could not be destroyed.
+	ReasonDestroyFailed = "DestroyFailed"
+)

@@ -1,0 +1,113 @@
+package claim
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// readText returns a file as UTF-8 that the YAML parser accepts, however an
+// editor saved it. Every line keeps its number.
+func readText(file string, r io.Reader) ([]byte, error) {
+	text, err := io.ReadAll(io.LimitReader(r, MaxFileBytes+1))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", file, err)
+	}
+	if len(text) > MaxFileBytes {
+		return nil, Problems{{Position: Position{File: file}, Message: fmt.Sprintf("is larger than the limit of %d MiB; split it", MaxFileBytes>>20)}}
+	}
+	if text, _, err = transform.Bytes(unicode.BOMOverride(encodingOf(text).NewDecoder()), bytes.TrimPrefix(text, []byte(bom))); err != nil {
+		return nil, fmt.Errorf("cannot decode %s: %w", file, err)
+	}
+	if !utf8.Valid(text) {
+		valid := 0
+		for c, size := utf8.DecodeRune(text); c != utf8.RuneError || size > 1; c, size = utf8.DecodeRune(text[valid:]) {
+			valid += size
+		}
+		return nil, Problems{{Position: positionOf(file, text, valid), Message: "is not UTF-8; save the file as UTF-8"}}
+	}
+	// Files that were joined together bring their byte-order marks along.
+	text = bytes.ReplaceAll(text, []byte("\n"+bom), []byte("\n"))
+	if json.Valid(text) {
+		text = jsonEscape.ReplaceAllFunc(text, yamlEscape)
+		text = bytes.ReplaceAll(text, []byte("\t"), []byte(" "))
+	}
+	return text, nil
+}
+
+const bom = "\ufeff"
+
+// encodingOf recognises UTF-16 that has no byte-order mark by its zero bytes.
+func encodingOf(text []byte) encoding.Encoding {
+	switch {
+	case len(text) < 2:
+	case text[0] == 0 && text[1] != 0:
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	case text[0] != 0 && text[1] == 0:
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	}
+	return encoding.Nop
+}
+
+var jsonEscape = regexp.MustCompile(`\\u[dD][89abAB][[:xdigit:]]{2}\\u[[:xdigit:]]{4}|\\.`)
+
+// yamlEscape rewrites the two JSON escapes that the YAML parser lacks: a slash
+// and a surrogate pair.
+func yamlEscape(escape []byte) []byte {
+	var s string
+	if (len(escape) == 2 && escape[1] != '/') || json.Unmarshal([]byte(`"`+string(escape)+`"`), &s) != nil {
+		return escape
+	}
+	return []byte(s)
+}
+
+func positionOf(file string, text []byte, offset int) Position {
+	before := text[:offset]
+	line := before[bytes.LastIndexByte(before, '\n')+1:]
+	return Position{File: file, Line: bytes.Count(before, []byte("\n")) + 1, Column: utf8.RuneCount(line) + 1}
+}
+
+var (
+	parserLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	oddIndent  = regexp.MustCompile("(?m)^ *[\t\u00a0]")
+	conflict   = regexp.MustCompile(`(?m)^<<<<<<< `)
+)
+
+// syntaxProblem names the likely cause of a parser error. The parser often
+// blames the line before a tab, and in words that do not mention it.
+func syntaxProblem(file string, text []byte, err error) Problem {
+	p := Problem{Position: Position{File: file}, Message: "is not valid YAML: " + parserLine.ReplaceAllString(err.Error(), "")}
+	if m := parserLine.FindStringSubmatch(err.Error()); m != nil {
+		p.Line, _ = strconv.Atoi(m[1])
+	}
+	if at := conflict.FindIndex(text); at != nil {
+		return Problem{Position: positionOf(file, text, at[0]), Message: "has an unresolved merge conflict"}
+	}
+	var syntax *json.SyntaxError
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte(`{"`)) && errors.As(json.Unmarshal(text, new(any)), &syntax) {
+		return Problem{Position: positionOf(file, text, max(0, int(syntax.Offset)-1)), Message: "is not valid JSON: " + syntax.Error()}
+	}
+	offset := 0
+	for n, line := range strings.SplitAfter(string(text), "\n") {
+		if at := oddIndent.FindStringIndex(line); at != nil && n+2 >= p.Line {
+			cause := "a no-break space"
+			if line[at[1]-1] == '\t' {
+				cause = "a tab"
+			}
+			indent := len(line) - len(strings.TrimLeft(line, " "))
+			return Problem{Position: positionOf(file, text, offset+indent), Message: "is indented with " + cause + "; YAML needs plain spaces"}
+		}
+		offset += len(line)
+	}
+	return p
+}

@@ -1,0 +1,105 @@
+package health
+
+import (
+	"encoding/json"
+	"errors"
+	"reflect"
+	"strings"
+	"sync"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types"
+	celref "github.com/google/cel-go/common/types/ref"
+	lru "github.com/hashicorp/golang-lru/v2"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/purlin-dev/purlin/composer/graph"
+	"github.com/purlin-dev/purlin/composer/resource"
+)
+
+// costLimit stops an expression after some tens of milliseconds.
+const costLimit = 100_000
+
+var (
+	celEnv = sync.OnceValues(func() (*cel.Env, error) {
+		return cel.NewEnv(cel.Variable("self", cel.DynType), cel.OptionalTypes())
+	})
+	programs, _ = lru.New[string, cel.Program](512)
+)
+
+func compile(expr string) (cel.Program, error) {
+	if p, ok := programs.Get(expr); ok {
+		return p, nil
+	}
+	env, err := celEnv()
+	if err != nil {
+		return nil, err
+	}
+	ast, issues := env.Compile(expr)
+	if issues.Err() != nil {
+		first, _, _ := strings.Cut(issues.Err().Error(), "\n")
+		return nil, errors.New(strings.TrimPrefix(first, "ERROR: <input>:"))
+	}
+	p, err := env.Program(ast, cel.CostLimit(costLimit))
+	if err == nil {
+		programs.Add(expr, p)
+	}
+	return p, err
+}
+
+// Compiles returns the first error in a catalog's expressions. Empty ones are skipped.
+func Compiles(exprs ...string) error {
+	for _, expr := range exprs {
+		if expr == "" {
+			continue
+		}
+		if _, err := compile(expr); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func eval(expr string, o resource.Object) (celref.Val, error) {
+	p, err := compile(expr)
+	if err != nil {
+		return nil, err
+	}
+	v, _, err := p.Eval(map[string]any{"self": withInts(map[string]any(o))})
+	return v, err
+}
+
+// Eval returns the value of a catalog's expression over an object, as JSON.
+func Eval(expr string, o resource.Object) (json.RawMessage, error) {
+	v, err := eval(expr, o)
+	if err != nil {
+		return nil, err
+	}
+	native, err := v.ConvertToNative(reflect.TypeFor[*structpb.Value]())
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(native.(*structpb.Value).AsInterface())
+}
+
+// byRule applies a catalog's rule. A new object lacks the fields that a rule
+// reads, so an error means "not yet".
+func byRule(o resource.Object, rule graph.Health) Verdict {
+	waiting := Verdict{State: Working, Reason: "Starting", Message: "waits for " + o.Ref().String()}
+	if !current(o) {
+		return waiting
+	}
+	if rule.Failed != "" {
+		if v, _ := eval(rule.Failed, o); v == types.True {
+			return Verdict{State: Failed, Reason: "Unhealthy", Message: "has a failed " + o.Ref().String(), Cause: o.Condition("Ready").Text("message")}
+		}
+	}
+	v, err := eval(rule.Healthy, o)
+	if v == types.True {
+		return Verdict{}
+	}
+	if waiting.State = Unavailable; err != nil {
+		waiting.Cause = err.Error()
+	}
+	return waiting
+}

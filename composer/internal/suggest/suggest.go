@@ -1,0 +1,45 @@
+// Package suggest finds what a user probably meant.
+package suggest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agext/levenshtein"
+)
+
+const (
+	// maxListed is the most choices that a hint spells out.
+	maxListed = 8
+	// maxCompared keeps the quadratic comparison away from huge input.
+	maxCompared = 100
+)
+
+// Hint returns the end of an error message about an unknown word: the nearest
+// choice if one is near, else the choices if they are few, else nothing.
+func Hint(word string, choices []string) string {
+	choices = slices.Sorted(slices.Values(choices))
+	if near := nearest(word, choices); near != "" {
+		return fmt.Sprintf("; did you mean %q?", near)
+	}
+	if len(choices) == 0 || len(choices) > maxListed {
+		return ""
+	}
+	return "; the choices are " + strings.Join(choices, ", ")
+}
+
+func nearest(word string, choices []string) string {
+	if len(word) > maxCompared {
+		return ""
+	}
+	// Two edits let a swapped pair through; a short word gets one.
+	limit := min(max(2, len(word)/4), len(word)/2)
+	best := ""
+	for _, c := range choices {
+		if d := levenshtein.Distance(strings.ToLower(word), strings.ToLower(c), nil); d <= limit {
+			best, limit = c, d-1
+		}
+	}
+	return best
+}
