@@ -1,0 +1,89 @@
+package catalog
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/purlin-dev/purlin/composer/graph"
+)
+
+// The placement strategies that Go tells apart.
+const (
+	local  = "Local"
+	remote = "Remote"
+)
+
+type placement struct {
+	Strategy        string
+	ClusterSelector metav1.LabelSelector
+}
+
+// claimPlacement returns, as a field of a workload, where the claim says that pods run.
+func (x *expansion) claimPlacement() map[string]any {
+	if p := object(x.checked, placementField); p != nil {
+		return map[string]any{placementField: p}
+	}
+	if strategy := object(x.checked, offloadingField)["podOffloadingStrategy"]; strategy != nil {
+		return map[string]any{placementField: map[string]any{"strategy": strategy}}
+	}
+	return nil
+}
+
+func (e *entry) placements() []placement {
+	if e.pods == nil {
+		return nil
+	}
+	if len(e.pods.Rollout.Waves) == 0 {
+		return []placement{e.pods.Placement}
+	}
+	var all []placement
+	for _, w := range e.pods.Rollout.Waves {
+		all = append(all, w.Placement)
+	}
+	return all
+}
+
+// prepareOffloading makes the pods that may leave wait for the namespace's
+// offloading: this claim's own, or else one that it borrows.
+func (x *expansion) prepareOffloading() {
+	if p := object(x.checked, placementField); p != nil {
+		x.spec.Fields[placementField].Missing(p, specPath.Field(placementField), &x.problems)
+	}
+	o := x.byID[graph.Offloading]
+	if o != nil {
+		x.complete(o, nil)
+		policy, _ := o.data["deletionPolicy"].(string)
+		x.checkFloor(o.path, "", policy)
+		o.node.Data = &graph.Data{Type: offloadingField, Delete: policy != retain}
+	}
+	for _, e := range slices.Clone(x.entries) {
+		if o != nil && o.data["podOffloadingStrategy"] == remote && x.staysHome(e) {
+			x.problems.Add(o.path.Field("podOffloadingStrategy"),
+				"Remote lets no pod of the namespace run here, and those of %s must; use Local, and give placement to what should leave", e.node.ID)
+		}
+		for _, p := range e.placements() {
+			if p.Strategy == local || p.Strategy == "" {
+				continue
+			}
+			if o == nil {
+				o = x.add(offloadingField, offloadingField, nil, nil, offloadingField)
+				o.node.Borrowed = &graph.Borrowed{}
+			}
+			e.need(graph.Offloading, e.path.Field(placementField))
+			peers := graph.Placement{Only: p.Strategy == remote}
+			if selector, err := metav1.LabelSelectorAsSelector(&p.ClusterSelector); err == nil { // The schema has reported any error.
+				peers.Selector = selector.String()
+			}
+			e.node.Peers = append(e.node.Peers, peers)
+		}
+	}
+}
+
+// staysHome reports whether the entry has pods, or a Terraform runner, that cannot leave.
+func (x *expansion) staysHome(e *entry) bool {
+	if e.infra != nil {
+		return e.section == graph.Identity || e.infra.instance != nil && e.infra.instance.module != nil
+	}
+	return slices.ContainsFunc(e.placements(), func(p placement) bool { return p.Strategy == local })
+}

@@ -1,0 +1,178 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"cuelang.org/go/cue"
+	cueerrors "cuelang.org/go/cue/errors"
+
+	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/internal/digest"
+	"github.com/purlin-dev/purlin/composer/internal/ref"
+	"github.com/purlin-dev/purlin/composer/schema"
+)
+
+var (
+	typeName = regexp.MustCompile(`^[a-z][a-zA-Z0-9]*$`)
+	// reservedTypeNames are kept for fields that may one day stand beside a type.
+	reservedTypeNames = []string{"type", "class", "drift", "labels", "annotations", "outputs", "options"}
+)
+
+// An infraType is a std.#Type.
+type infraType struct {
+	name, description string
+	value             cue.Value
+	params            *schema.Schema
+	restricted        bool
+	kinds             []Kind
+	access            map[string][]statement
+	// outputs are those that the type has whatever its parameters are.
+	outputs map[string]typeOutput
+}
+
+type typeOutput struct {
+	Name      string    `json:"name"`
+	Sensitive bool      `json:"sensitive"`
+	Value     ref.Value `json:"value"`
+	From      struct {
+		Object string `json:"object"`
+		Expr   string `json:"expr"`
+	} `json:"from"`
+	Secret claim.SecretKey `json:"secret"`
+
+	description string
+}
+
+func newType(name string, v cue.Value) (*infraType, error) {
+	t := &infraType{name: name, description: docOf(v), value: v, outputs: map[string]typeOutput{}}
+	t.params = &schema.Schema{Type: schema.Object, Fields: map[string]*schema.Schema{}}
+	if params := v.LookupPath(definition("params")); params.IncompleteKind() == cue.StructKind {
+		var err error
+		if t.params, err = walk(params, 0); err != nil {
+			return nil, err
+		}
+	}
+	err := eachField(field(v, "outputs"), func(name string, v cue.Value) error {
+		o := typeOutput{description: docOf(v)}
+		o.Sensitive, _ = field(v, "sensitive").Bool()
+		o.Name, _ = field(v, "name").String()
+		t.outputs[name] = o
+		return nil
+	})
+	return t, cmp.Or(err, decode(field(v, "restricted"), &t.restricted), decode(field(v, "kinds"), &t.kinds), decode(field(v, "access"), &t.access))
+}
+
+// A statement allows actions on resources.
+type statement struct {
+	Actions   []string `json:"actions"`
+	Resources []string `json:"resources"`
+}
+
+// An instance is a type evaluated for one entry. It is shared, and never changed.
+type instance struct {
+	params   map[string]any
+	outputs  map[string]typeOutput
+	replaces map[string]string
+	problems map[string]string
+	vars     map[string]any
+	module   *moduleRef
+	// objects is set in place of module.
+	objects *output
+}
+
+type moduleRef struct {
+	Source  string   `json:"source"`
+	Path    string   `json:"path"`
+	Chosen  bool     `json:"chosen"`
+	Targets []string `json:"targets,omitempty"`
+	Files   map[string]struct {
+		Secret string `json:"secret"`
+		Key    string `json:"key"`
+	} `json:"files,omitempty"`
+}
+
+// typeInput is what a type gets, as #params, #node and #env.
+type typeInput struct {
+	Params map[string]any
+	Node   map[string]string
+	Env    map[string]ref.Value
+	Labels map[string]string
+}
+
+// A paramError is a constraint that only CUE could check, such as one between parameters.
+type paramError struct {
+	path claim.Path
+	why  string
+}
+
+func (e paramError) Error() string { return e.why }
+
+func (c *Catalog) instantiate(t *infraType, in typeInput) (*instance, error) {
+	key := digest.Of(32, t.value.Path().String(), string(ref.Marshal(in)))
+	if inst, ok := c.instances.Get(key); ok {
+		return inst, nil
+	}
+	v := t.value.FillPath(definition("params"), literal(in.Params))
+	params := v.LookupPath(definition("params"))
+	if err := params.Validate(); err != nil {
+		return nil, newParamError(params, err)
+	}
+	v = v.FillPath(definition("node"), literal(in.Node)).FillPath(definition("env"), literal(in.Env))
+
+	inst := &instance{params: map[string]any{}}
+	err := cmp.Or(
+		eachField(v.LookupPath(definition("params")), func(name string, v cue.Value) error {
+			// A parameter that is wired may have no value here.
+			if value := concrete(v); value != nil {
+				inst.params[name] = value
+			}
+			return nil
+		}),
+		decode(field(v, "problems"), &inst.problems),
+	)
+	if err == nil && len(inst.problems) == 0 {
+		err = inst.read(v, in.Labels)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.instances.Add(key, inst)
+	return inst, nil
+}
+
+func (inst *instance) read(v cue.Value, labels map[string]string) error {
+	if err := cmp.Or(decode(field(v, "outputs"), &inst.outputs), decode(field(v, "replaces"), &inst.replaces)); err != nil {
+		return err
+	}
+	// Objects win, so that a type can keep its module and trade it for pods in one environment.
+	if objects := field(v, "objects"); objects.Exists() {
+		var raw rawOutput
+		err := decode(objects, &raw.Objects)
+		if err == nil {
+			inst.objects, err = raw.finish(labels)
+		}
+		return err
+	}
+	module := field(v, "module")
+	if !module.Exists() {
+		return faultAt(v, "has neither a module nor objects")
+	}
+	return cmp.Or(decode(module, &inst.module), decode(field(v, "vars"), &inst.vars))
+}
+
+// outOfBound picks the constraint out of CUE's wording.
+var outOfBound = regexp.MustCompile(`\((?:out of bound|does not satisfy) (.*)\)$`)
+
+func newParamError(params cue.Value, err error) paramError {
+	e := paramError{path: pathBelow(params, err), why: "is not allowed together with the other parameters"}
+	for _, cause := range slices.Backward(cueerrors.Errors(err)) {
+		format, args := cause.Msg()
+		if m := outOfBound.FindStringSubmatch(fmt.Sprintf(format, args...)); m != nil {
+			e.why = "must satisfy " + m[1]
+		}
+	}
+	return e
+}

@@ -1,0 +1,272 @@
+package catalog
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"cuelang.org/go/cue"
+
+	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/internal/suggest"
+	"github.com/purlin-dev/purlin/composer/schema"
+)
+
+// walk describes a CUE schema as data. CUE's own OpenAPI encoder fails on a
+// bounded default and loses pattern constraints, so this reads the value itself.
+//
+// A constraint that it cannot express is left out. For a type's parameters,
+// CUE still checks it when the type is evaluated.
+func walk(v cue.Value, depth int) (*schema.Schema, error) {
+	if depth > claim.MaxDepth {
+		return nil, faultAt(v, "nests without end; a claim's schema cannot be recursive")
+	}
+	s := &schema.Schema{Description: docOf(v)}
+	branches := disjuncts(v)
+	switch kind := v.IncompleteKind() &^ cue.NullKind; kind {
+	case cue.BottomKind:
+		return nil, faultAt(v, "has no type; a parameter cannot be computed from a required one")
+	case cue.StructKind:
+		if len(branches) == 1 {
+			return s, walkStruct(s, branches[0], depth)
+		}
+		s.Type, s.Elem = schema.Object, &schema.Schema{}
+	case cue.ListKind:
+		return s, walkList(s, branches[len(branches)-1], depth)
+	case cue.IntKind | cue.StringKind:
+		s.Type = schema.IntOrString
+	default:
+		s.Type = scalarTypes[kind]
+		constrain(s, branches)
+	}
+	return s, nil
+}
+
+var scalarTypes = map[cue.Kind]schema.Type{
+	cue.StringKind: schema.String, cue.BoolKind: schema.Boolean, cue.IntKind: schema.Integer,
+	cue.FloatKind: schema.Number, cue.NumberKind: schema.Number,
+}
+
+func walkStruct(s *schema.Schema, v cue.Value, depth int) error {
+	s.Type, s.Fields = schema.Object, map[string]*schema.Schema{}
+	it, err := v.Fields(cue.Optional(true), cue.Patterns(true))
+	if err != nil {
+		return plain(err)
+	}
+	for it.Next() {
+		field, err := walk(it.Value(), depth+1)
+		if err != nil {
+			return err
+		}
+		switch it.Selector().ConstraintType() {
+		case cue.PatternConstraint:
+			s.Elem = field
+			continue
+		case cue.RequiredConstraint:
+			field.Required = true
+		case cue.OptionalConstraint:
+		default:
+			field.Default = defaultOf(it.Value(), field)
+			field.Required = field.Default == nil && !defaultsToNull(it.Value())
+		}
+		name := it.Selector().Unquoted()
+		if err := annotate(field, name, it.Value()); err != nil {
+			return err
+		}
+		s.Fields[name] = field
+	}
+	if len(s.Fields) == 0 && s.Elem == nil && v.Allows(cue.AnyString) {
+		s.Elem = &schema.Schema{}
+	}
+	for _, a := range v.Attributes(cue.DeclAttr) {
+		if a.Name() == "oneOf" || a.Name() == "atMostOne" {
+			s.Choice, s.ChoiceRequired = strings.Split(strings.ReplaceAll(a.Contents(), " ", ""), ","), a.Name() == "oneOf"
+		}
+	}
+	return nil
+}
+
+func walkList(s *schema.Schema, v cue.Value, depth int) (err error) {
+	s.Type, s.Elem = schema.Array, &schema.Schema{}
+	for _, c := range append(conjuncts(v), v) {
+		limit(s, c)
+		if item := c.LookupPath(cue.MakePath(cue.AnyIndex)); item.Exists() {
+			if s.Elem, err = walk(item, depth+1); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// defaultOf returns what a regular field is when a claim leaves it out, or nil.
+func defaultOf(v cue.Value, s *schema.Schema) any {
+	d, marked := v.Default()
+	if s.Type == schema.Object && !marked {
+		for _, f := range s.Fields {
+			if f.Required {
+				return nil
+			}
+		}
+		return map[string]any{}
+	}
+	return concrete(d)
+}
+
+func defaultsToNull(v cue.Value) bool {
+	d, _ := v.Default()
+	return d.IsNull()
+}
+
+// concrete returns v as encoding/json would decode it, or nil if v is not data.
+func concrete(v cue.Value) any {
+	var out any
+	if text, err := v.MarshalJSON(); err != nil || json.Unmarshal(text, &out) != nil {
+		return nil
+	}
+	return out
+}
+
+// disjuncts returns the alternatives of v other than null, or v if it has none.
+func disjuncts(v cue.Value) []cue.Value {
+	op, args := expr(v)
+	if op != cue.OrOp {
+		if op == cue.NoOp && len(args) == 1 && v.IncompleteKind()&cue.ListKind == 0 {
+			if _, marked := v.Default(); marked {
+				return args // Expr has dropped a default that another alternative covers.
+			}
+		}
+		return []cue.Value{v}
+	}
+	var all []cue.Value
+	for _, a := range args {
+		if a.IncompleteKind() != cue.NullKind {
+			all = append(all, disjuncts(a)...)
+		}
+	}
+	return all
+}
+
+func conjuncts(v cue.Value) []cue.Value {
+	op, args := expr(v)
+	if op != cue.AndOp {
+		return []cue.Value{v}
+	}
+	var all []cue.Value
+	for _, a := range args {
+		all = append(all, conjuncts(a)...)
+	}
+	return all
+}
+
+// expr is Expr, seen through references.
+func expr(v cue.Value) (cue.Op, []cue.Value) {
+	op, args := v.Expr()
+	if op == cue.SelectorOp {
+		return cue.Dereference(v).Expr()
+	}
+	return op, args
+}
+
+// constrain reads a scalar's alternatives: all constants, or one open range.
+func constrain(s *schema.Schema, branches []cue.Value) {
+	open := slices.DeleteFunc(slices.Clone(branches), func(b cue.Value) bool {
+		_, marked := b.Default()
+		return !marked && b.IsConcrete()
+	})
+	switch {
+	case s.Type == schema.Any:
+	case len(open) == 0:
+		for _, b := range branches {
+			if c := concrete(b); !slices.Contains(s.Enum, c) {
+				s.Enum = append(s.Enum, c)
+			}
+		}
+	case len(branches) == 1:
+		for _, c := range conjuncts(open[0]) {
+			limit(s, c)
+			if op, _ := expr(c); op == cue.OrOp {
+				constrain(s, disjuncts(c))
+			}
+		}
+	}
+}
+
+func limit(s *schema.Schema, v cue.Value) {
+	op, args := expr(v)
+	if len(args) == 0 {
+		return
+	}
+	arg := concrete(args[len(args)-1])
+	if pattern, ok := arg.(string); ok && op == cue.RegexMatchOp {
+		if re, err := regexp.Compile(pattern); err == nil {
+			s.Patterns = append(s.Patterns, re)
+		}
+	}
+	n, ok := arg.(float64)
+	if !ok {
+		return
+	}
+	switch op {
+	case cue.GreaterThanOp, cue.GreaterThanEqualOp:
+		if s.Min == nil || n >= s.Min.Value {
+			s.Min = &schema.Bound{Value: n, Exclusive: op == cue.GreaterThanOp}
+		}
+	case cue.LessThanOp, cue.LessThanEqualOp:
+		if s.Max == nil || n <= s.Max.Value {
+			s.Max = &schema.Bound{Value: n, Exclusive: op == cue.LessThanOp}
+		}
+	case cue.CallOp:
+		switch name := fmt.Sprint(args[0]); {
+		case strings.Contains(name, "MinRunes"), strings.Contains(name, "MinItems"):
+			s.MinLength = int(n)
+		case strings.Contains(name, "MaxRunes"), strings.Contains(name, "MaxItems"):
+			s.MaxLength = int(n)
+		}
+	default:
+	}
+}
+
+// annotate reads a field's attributes. @format and @refs on a list or a map
+// apply to its elements.
+func annotate(s *schema.Schema, name string, v cue.Value) error {
+	leaf := s
+	for leaf.Elem != nil && len(leaf.Fields) == 0 {
+		leaf = leaf.Elem
+	}
+	for _, a := range v.Attributes(cue.FieldAttr) {
+		arg := strings.Trim(a.Contents(), `" `)
+		if (a.Name() == "format" || a.Name() == "keys") && !slices.Contains(schema.Formats(), arg) {
+			return faultAt(v, "unknown format %q%s", arg, suggest.Hint(arg, schema.Formats()))
+		}
+		switch a.Name() {
+		case "var":
+			if s.Var = arg; arg == "" {
+				s.Var = name
+			}
+		case "sensitive":
+			s.Sensitive = true
+		case "format":
+			leaf.Format = arg
+		case "keys":
+			s.KeyFormat = arg
+		case "refs":
+			leaf.Refs = map[string]schema.Refs{"": schema.PlainRefs, "sensitive": schema.SensitiveRefs, "env": schema.EnvRefs}[arg]
+		}
+	}
+	return nil
+}
+
+// docOf returns the comment on a field, or else on the definition that it names.
+func docOf(v cue.Value) string {
+	docs := v.Doc()
+	if len(docs) == 0 {
+		docs = cue.Dereference(v).Doc()
+	}
+	if len(docs) == 0 {
+		return ""
+	}
+	return strings.Join(strings.Fields(docs[0].Text()), " ")
+}
