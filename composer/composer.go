@@ -1,0 +1,54 @@
+// Package composer is Purlin's pure core. Package catalog expands a claim into
+// a graph; Advance, here, compares that graph with a cluster and says what to
+// send next. The function, the command line and the tests all run this code.
+//
+// Nothing here does I/O or reads a clock: the same Request gives the same Response.
+package composer
+
+import (
+	"time"
+
+	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/graph"
+	"github.com/purlin-dev/purlin/composer/internal/release"
+	"github.com/purlin-dev/purlin/composer/resource"
+)
+
+// A Request is one look at a claim and its cluster.
+type Request struct {
+	// Claim is the whole object, with its annotations and its last status.
+	Claim resource.Object
+	// Graph is what the claim expands to. If it could not be expanded, Graph is
+	// nil, Invalid says why, and everything that exists is held.
+	Graph   *graph.Graph
+	Invalid error
+	// Observed holds the claim's composed objects, by the keys that they were
+	// sent under. Those of other functions are ignored.
+	Observed map[string]resource.Object
+	// Answers holds the results of the last Response's Queries.
+	Answers resource.Answers
+	// Now decides whether deadlines have passed. It is never written anywhere.
+	Now time.Time
+}
+
+// A Response is what the cluster should hold next.
+type Response struct {
+	// Desired holds every object that should exist, by key. What is left out is deleted.
+	Desired map[string]resource.Object
+	// Queries must be answered, and Advance called again, until they stop
+	// changing. Only then may the response be applied.
+	Queries map[string]resource.Query
+	Status  claim.Status
+	// TTL is how soon to look again, if no event comes first.
+	TTL time.Duration
+}
+
+// Advance releases each node whose needs are healthy, holds the rest as they
+// were, and retires what nothing needs any more.
+func Advance(req Request) Response { return Response(release.Advance(release.Request(req))) }
+
+// Render returns a node's objects as they are once it is fully released, with
+// references to outputs as they were typed, and without the composer's own
+// annotations. An object that is named by its content carries a digest of that
+// unfilled text, so its name differs in a cluster.
+func Render(g *graph.Graph, n *graph.Node) []resource.Object { return release.Render(g, n) }

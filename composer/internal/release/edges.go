@@ -1,0 +1,59 @@
+package release
+
+import (
+	"slices"
+)
+
+// A dag is a set of edges that refuses any that would close a cycle. Edges
+// recorded at different times can disagree, and a cycle of them would keep its
+// members waiting for each other for ever.
+type dag map[string][]string
+
+// add draws an edge, and reports whether it is there.
+func (d dag) add(from, to string) bool {
+	if slices.Contains(d[from], to) {
+		return true
+	}
+	if d.reaches(to, from, map[string]bool{}) {
+		return false
+	}
+	d[from] = append(d[from], to)
+	return true
+}
+
+func (d dag) reaches(from, to string, seen map[string]bool) bool {
+	if from == to {
+		return true
+	}
+	seen[from] = true
+	return slices.ContainsFunc(d[from], func(next string) bool { return !seen[next] && d.reaches(next, to, seen) })
+}
+
+// edges returns which origins need which, by the records of the given objects.
+// Where they disagree the graph wins, and then what is needed over what lingers.
+func (p *pass) edges(objects []*object) dag {
+	rank := make(map[string]int, len(p.nodes))
+	for i, n := range p.nodes {
+		rank[n.Origin] = i + 1
+	}
+	d := dag{}
+	for _, o := range objects {
+		for _, need := range o.record.Needs {
+			// An edge that follows the release order cannot close a cycle.
+			if from := o.record.Node; rank[need] > 0 && rank[from] > rank[need] && !slices.Contains(d[from], need) {
+				d[from] = append(d[from], need)
+			}
+		}
+	}
+	for _, o := range objects {
+		for _, need := range o.record.Needs {
+			d.add(o.record.Node, need)
+		}
+	}
+	for _, o := range objects {
+		for _, need := range o.record.Lingers {
+			d.add(o.record.Node, need)
+		}
+	}
+	return d
+}
