@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/purlin-dev/purlin/internal/source"
+)
+
+// claimFlags are those of every command that reads claims.
+type claimFlags struct {
+	catalog, environment, namespace string
+	variables                       []string
+}
+
+func addClaimFlags(cmd *cobra.Command) *claimFlags {
+	c := &claimFlags{}
+	f := cmd.Flags()
+	f.StringVar(&c.catalog, "catalog", "", "a catalog's folder or package (default: built in)")
+	f.StringVar(&c.environment, "env", "", "the environment of namespaces that have none")
+	f.StringVarP(&c.namespace, "namespace", "n", "", "the namespace of claims that name none")
+	f.StringArrayVar(&c.variables, "var", nil, "a `NAME=VALUE` for Flux's ${NAME}; repeatable")
+	return c
+}
+
+func (c *claimFlags) reader(cmd *cobra.Command) (source.Reader, error) {
+	r := source.Reader{Environment: c.environment, Namespace: c.namespace, Variables: map[string]string{}, Stdin: cmd.InOrStdin()}
+	for _, v := range c.variables {
+		name, value, ok := strings.Cut(v, "=")
+		if !ok {
+			return r, usagef("--var %s must have the form NAME=VALUE", v)
+		}
+		r.Variables[name] = value
+	}
+	var err error
+	r.Catalog, err = loadCatalog(cmd.Context(), c.catalog)
+	return r, err
+}
+
+// read returns the claims at paths, all of them valid. If any is not, it
+// reports every problem and fails.
+func (c *claimFlags) read(cmd *cobra.Command, paths ...string) ([]source.Claim, error) {
+	r, err := c.reader(cmd)
+	if err != nil {
+		return nil, err
+	}
+	result, err := r.Read(paths...)
+	if err != nil {
+		return nil, err
+	}
+	if len(result.Problems) > 0 {
+		fmt.Fprintln(cmd.ErrOrStderr(), result.Problems.Error())
+		return nil, errReported
+	}
+	return result.Claims, nil
+}
+
+// needsPaths is cobra.MinimumNArgs(1), in words that say what is missing.
+func needsPaths(_ *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return usagef("give a PATH: a file, a folder, or - for standard input")
+	}
+	return nil
+}

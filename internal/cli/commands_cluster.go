@@ -1,0 +1,8 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+// clusterCommands work on a cluster.
+func clusterCommands() []*cobra.Command {
+	return []*cobra.Command{newServe()}
+}

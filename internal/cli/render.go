@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
+
+	"github.com/purlin-dev/purlin/composer"
+	"github.com/purlin-dev/purlin/composer/resource"
+)
+
+func newRender() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "render PATH...",
+		GroupID: groupClaims,
+		Short:   "Print every object of each claim, in release order",
+		Long: `Print every object of each claim, in release order.
+
+References to outputs stay as they were typed, since no output exists yet.`,
+		Example: `  purlin render examples/hello
+  kustomize build overlays/prod | purlin render - --catalog catalog/`,
+		Args: needsPaths,
+	}
+	flags, output := addClaimFlags(cmd), addFormat(cmd, "yaml", "json")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		claims, err := flags.read(cmd, paths...)
+		if err != nil {
+			return err
+		}
+		objects := []resource.Object{}
+		for _, c := range claims {
+			for _, n := range c.Graph.Nodes {
+				objects = append(objects, composer.Render(c.Graph, n)...)
+			}
+		}
+		if output.isJSON() {
+			return writeJSON(cmd.OutOrStdout(), resource.Object{"apiVersion": "v1", "kind": "List", "items": objects})
+		}
+		for _, o := range objects {
+			text, err := yaml.Marshal(o)
+			if err != nil {
+				return fmt.Errorf("cannot write %s: %w", o.Ref(), err)
+			}
+			if _, err := fmt.Fprintf(cmd.OutOrStdout(), "---\n%s", text); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return cmd
+}
