@@ -1,0 +1,151 @@
+package scenario
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	. "github.com/onsi/gomega"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/resource"
+)
+
+// A Mark is a point in the history: an etcd revision. A plane has one etcd, so marks order changes to all kinds.
+type Mark int64
+
+// Beginning is before every change.
+const Beginning Mark = 0
+
+// A Change is one write to an object.
+type Change struct {
+	At     Mark
+	Seen   time.Time
+	Type   watch.EventType
+	Object resource.Object
+}
+
+// Is reports whether the change is to an object of a kind and, unless id is empty, of that node.
+func (c Change) Is(kind schema.GroupVersionKind, id string) bool {
+	return c.Object.Ref().Kind == kind.Kind && (id == "" || c.Object.Label(claim.LabelNode) == id)
+}
+
+// GomegaString keeps whole objects out of failure messages.
+func (c Change) GomegaString() string {
+	return fmt.Sprintf("%s %s at %d, generation %d", c.Type, c.Object.Ref(), c.At, c.Object.Generation())
+}
+
+type history struct {
+	mu      sync.Mutex
+	kinds   []schema.GroupVersionKind
+	changes []Change
+}
+
+// Watch adds kinds to the history from now on. Claims, Terraform objects, Usages, Deployments, Jobs, pods and Secrets
+// are in it from the start, if they are installed.
+func (n *Tenant) Watch(kinds ...schema.GroupVersionKind) {
+	n.T.Helper()
+	for _, kind := range kinds {
+		list := listOf(kind)
+		err := n.Plane.Client.List(n.T.Context(), list, client.InNamespace(n.Namespace))
+		if apimeta.IsNoMatchError(err) {
+			continue
+		}
+		n.Expect(err).NotTo(HaveOccurred())
+		watcher, err := watchtools.NewRetryWatcherWithContext(n.T.Context(), list.GetResourceVersion(), &cache.ListWatch{
+			WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+				return n.Plane.Client.Watch(ctx, listOf(kind), client.InNamespace(n.Namespace), &client.ListOptions{Raw: &options})
+			},
+		})
+		n.Expect(err).NotTo(HaveOccurred())
+		n.history.kinds = append(n.history.kinds, kind)
+		for _, o := range list.Items {
+			n.history.add(watch.Added, &o)
+		}
+		go func() {
+			for event := range watcher.ResultChan() {
+				if o, ok := event.Object.(*unstructured.Unstructured); ok {
+					n.history.add(event.Type, o)
+				}
+			}
+		}()
+	}
+}
+
+func (h *history) add(what watch.EventType, o *unstructured.Unstructured) {
+	change := Change{At: markOf(o.GetResourceVersion()), Seen: time.Now(), Type: what, Object: plain(o)}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.changes = append(h.changes, change)
+}
+
+func (h *history) since(mark Mark) []Change {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	changes := slices.DeleteFunc(slices.Clone(h.changes), func(c Change) bool { return c.At <= mark })
+	slices.SortFunc(changes, func(a, b Change) int { return cmp.Compare(a.At, b.At) })
+	return changes
+}
+
+func markOf(resourceVersion string) Mark {
+	revision, _ := strconv.ParseInt(resourceVersion, 10, 64)
+	return Mark(revision)
+}
+
+// Mark returns the present.
+func (n *Tenant) Mark() Mark {
+	n.T.Helper()
+	list := listOf(ConfigMap)
+	n.Expect(n.Plane.Client.List(n.T.Context(), list, client.InNamespace(n.Namespace), client.Limit(1))).To(Succeed())
+	return markOf(list.GetResourceVersion())
+}
+
+// History returns every change from a mark until now, oldest first.
+func (n *Tenant) History(since Mark) []Change {
+	n.T.Helper()
+	now := n.Mark()
+	for _, kind := range n.history.kinds {
+		n.Eventually(n.caughtUp).WithArguments(kind).Should(BeTrue(), "the watch of %s is behind", kind.Kind)
+	}
+	return slices.DeleteFunc(n.history.since(since), func(c Change) bool { return c.At > now })
+}
+
+// caughtUp reports whether the history has seen each object of a kind as it is, and the deletion of all others.
+func (n *Tenant) caughtUp(kind schema.GroupVersionKind) bool {
+	objects := n.List(kind)
+	seen := map[string]Mark{}
+	for _, c := range n.history.since(Beginning) {
+		if c.Type == watch.Deleted {
+			delete(seen, c.Object.UID())
+		} else if c.Is(kind, "") {
+			seen[c.Object.UID()] = c.At
+		}
+	}
+	return len(seen) == len(objects) && !slices.ContainsFunc(objects, func(o resource.Object) bool {
+		return seen[o.UID()] < markOf(o.Text("metadata", "resourceVersion"))
+	})
+}
+
+// Statuses returns each status that the claim has had since a mark.
+func (c *Claim) Statuses(since Mark) []claim.Status {
+	c.T.Helper()
+	var statuses []claim.Status
+	for _, change := range c.History(since) {
+		if change.Is(AppWithInfra, "") && change.Object.Ref().Name == c.Name {
+			statuses = append(statuses, claim.StatusOf(change.Object))
+		}
+	}
+	return statuses
+}
