@@ -70,8 +70,8 @@ types: queue: _aws & {
 types: network: _aws & {
 	#env: _
 	#params: {
-		// The address range, such as 10.20.0.0/16. It cannot change.
-		cidr!: string @var() @format(cidr)
+		// The address range, from /16 to /26, such as 10.20.0.0/16. It cannot change.
+		cidr!: =~"/(1[6-9]|2[0-6])$" @var() @format(cidr)
 	}
 	outputs: {
 		// The VPC's id.
@@ -92,8 +92,8 @@ types: postgres: _aws & {
 		size: *"small" | "medium" | "large" @var()
 		// Subnets in at least two zones, usually wired from a network. A change needs approval.
 		subnetIds!: [...string] @var(subnet_ids)
-		// The major version. A change needs approval.
-		version: *"17" | =~"^[0-9]+$" @var(engine_version)
+		// The major version, from 15 on. A change needs approval.
+		version: *"17" | =~"^(1[5-9]|[2-9][0-9])$" @var(engine_version)
 		// Storage, in GiB.
 		storage: *20 | int & >=20 & <=65536 @var(storage_gib)
 		// Keep a standby in a second zone.

@@ -39,7 +39,7 @@ types: peering: {
 		kubeconfigSecret!: string @format(secretName)
 		// The key in that Secret.
 		kubeconfigKey: *"kubeconfig" | string
-		// The context to use in that kubeconfig.
+		// The context that must be current in that kubeconfig. It is checked, not selected.
 		context?: string @var()
 		// How long to wait for the peering.
 		wait: *"10m" | string @var(timeout) @format(duration)

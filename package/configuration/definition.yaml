@@ -903,8 +903,9 @@ spec:
                         with the cluster's if the environment gives clusterVpcId.
                       properties:
                         cidr:
-                          description: The address range, such as 10.20.0.0/16. It
-                            cannot change.
+                          description: The address range, from /16 to /26, such as
+                            10.20.0.0/16. It cannot change.
+                          pattern: /(1[6-9]|2[0-6])$
                           type: string
                       type: object
                     peering:
@@ -912,7 +913,8 @@ spec:
                         it is ready. Any change replaces it.
                       properties:
                         context:
-                          description: The context to use in that kubeconfig.
+                          description: The context that must be current in that kubeconfig.
+                            It is checked, not selected.
                           type: string
                         kubeconfigKey:
                           description: The key in that Secret. Defaults to "kubeconfig".
@@ -958,9 +960,9 @@ spec:
                           maxItems: 512
                           type: array
                         version:
-                          description: The major version. A change needs approval.
-                            Defaults to "17".
-                          pattern: ^[0-9]+$
+                          description: The major version, from 15 on. A change needs
+                            approval. Defaults to "17".
+                          pattern: ^(1[5-9]|[2-9][0-9])$
                           type: string
                       type: object
                     queue:

@@ -3,6 +3,8 @@ package release
 import (
 	"cmp"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/purlin-dev/purlin/composer/claim"
@@ -86,20 +88,26 @@ func (p *pass) advance(n *node) {
 
 // gate stops a node unless all that it needs has passed.
 func (p *pass) gate(n *node) *stop {
-	var first *node
+	const mostNamed = 3
+	var closed []string
 	for _, id := range n.Needs {
 		need := p.byID[id]
 		if need.open {
 			continue
 		}
+		closed = append(closed, id)
 		if root := cmp.Or(need.blocker, need); n.blocker == nil || urgency(root.status) > urgency(n.blocker.status) {
-			first, n.blocker = need, root
+			n.blocker = root
 		}
 	}
-	if first == nil {
+	if len(closed) == 0 {
 		return nil
 	}
-	return &stop{reason: claim.ReasonBlocked, message: "waits for " + first.ID}
+	message := "waits for " + strings.Join(closed[:min(len(closed), mostNamed)], ", ")
+	if len(closed) > mostNamed {
+		message += " and " + strconv.Itoa(len(closed)-mostNamed) + " more"
+	}
+	return &stop{reason: claim.ReasonBlocked, message: message}
 }
 
 func (n *node) stopped(phase claim.Phase, s *stop) {

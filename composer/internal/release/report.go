@@ -101,7 +101,7 @@ func (p *pass) consequence(cause claim.NodeStatus) string {
 		}
 	}
 	switch {
-	case victim == nil:
+	case victim == nil || cause.ID == graph.App:
 		return ""
 	case victim.status.Phase == claim.Held:
 		return victim.ID + " is held" + at(" at ", victim.have) + ": "

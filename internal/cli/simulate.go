@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/internal/simulator"
+	"github.com/purlin-dev/purlin/internal/source"
+)
+
+func newSimulate() *cobra.Command {
+	var from string
+	var fail []string
+	cmd := &cobra.Command{
+		Use:     "simulate PATH...",
+		GroupID: groupClaims,
+		Short:   "Show each claim's rollout step by step, with no cluster",
+		Long: `Show each claim's rollout step by step, with no cluster.
+
+The composer is the real one; the cluster and its controllers are simulated.
+Outputs are placeholders that never change, and every approval is given.
+It exits with 1 if a claim does not end Ready, unless --fail asked for that.`,
+		Example: `  purlin simulate examples/hello
+  purlin simulate new.yaml --from old.yaml --fail infra.db`,
+		Args: needsPaths,
+	}
+	flags, output := addClaimFlags(cmd), addFormat(cmd, "text", "json")
+	cmd.Flags().StringVar(&from, "from", "", "start from the claims at this `PATH`, rolled out")
+	cmd.Flags().StringArrayVar(&fail, "fail", nil, "make this `NODE`'s change fail; repeatable")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		claims, err := flags.read(cmd, paths...)
+		if err != nil {
+			return err
+		}
+		var olds []source.Claim
+		if from != "" {
+			if olds, err = flags.read(cmd, from); err != nil {
+				return err
+			}
+		}
+		if err := checkNodes(fail, slices.Concat(claims, olds)); err != nil {
+			return err
+		}
+		var stories []simulator.Story
+		for _, c := range claims {
+			story, err := simulator.Tell(c, predecessor(c, olds), fail)
+			if err != nil {
+				return fmt.Errorf("cannot simulate %s: %w", c.Name, err)
+			}
+			stories = append(stories, story)
+		}
+		if output.isJSON() {
+			err = writeJSON(cmd.OutOrStdout(), stories)
+		} else {
+			err = writeStories(cmd.OutOrStdout(), stories)
+		}
+		if err == nil && len(fail) == 0 && slices.ContainsFunc(stories, func(s simulator.Story) bool { return s.Phase != claim.Ready }) {
+			return errReported
+		}
+		return err
+	}
+	return cmd
+}
+
+func checkNodes(ids []string, claims []source.Claim) error {
+	var known []string
+	for _, c := range claims {
+		for _, n := range c.Graph.Nodes {
+			known = append(known, n.ID)
+		}
+	}
+	for _, id := range ids {
+		if !slices.Contains(known, id) {
+			return usagef("--fail %s names no node; there are %s", id, strings.Join(slices.Compact(slices.Sorted(slices.Values(known))), ", "))
+		}
+	}
+	return nil
+}
+
+func predecessor(c source.Claim, olds []source.Claim) *source.Claim {
+	i := slices.IndexFunc(olds, func(old source.Claim) bool { return old.Name == c.Name && old.Namespace == c.Namespace })
+	if i < 0 {
+		return nil
+	}
+	return &olds[i]
+}
+
+func writeStories(out io.Writer, stories []simulator.Story) error {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for i, s := range stories {
+		if i > 0 {
+			fmt.Fprintln(w)
+		}
+		fmt.Fprintf(w, "%s/%s in environment %s\n\n", s.Namespace, s.Name, s.Environment)
+		for n, step := range s.Steps {
+			number := strconv.Itoa(n + 1)
+			for _, line := range step {
+				fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", number, line.Action, line.Node, line.Detail)
+				number = ""
+			}
+		}
+		if len(s.Steps) == 0 {
+			fmt.Fprintln(w, "Nothing changes.")
+		}
+		fmt.Fprintf(w, "\n%s: %s\n", s.Phase, s.Message)
+	}
+	return w.Flush()
+}

@@ -1,0 +1,173 @@
+package simulator
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/purlin-dev/purlin/composer"
+	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/resource"
+)
+
+// maxCalls is how often Crossplane calls a function in one reconcile.
+const maxCalls = 6
+
+// Faults are what can go wrong in one reconcile. The zero value has none.
+type Faults struct {
+	// Stale says whether the cache lags behind an object.
+	Stale func(o resource.Object) bool
+	// Refuses says whether the API server finds an object invalid. The rest are still applied.
+	Refuses func(o resource.Object) bool
+	// Cut returns the keys that are applied before an error ends the reconcile,
+	// with no status written.
+	Cut func(keys []string) []string
+}
+
+// A Reconciliation is one pass of Crossplane over a claim.
+type Reconciliation struct {
+	// Request and Response are those of the last call.
+	Request  composer.Request
+	Response composer.Response
+	// Complete says that everything was applied, and the status written.
+	Complete bool
+	// Wrote says that anything in the cluster changed.
+	Wrote bool
+}
+
+// Reconcile does what Crossplane does for a claim: observe, call the composer,
+// delete what it left out, apply the rest, write the status. An error is a
+// response on which the real one would be stuck.
+func (c *Cluster) Reconcile(name string, f Faults) (Reconciliation, error) {
+	c.sync(f.Stale)
+	cl, before := c.claims[name], c.serial+len(c.Log)
+	r := Reconciliation{Request: composer.Request{
+		Claim: c.Get(claim.Kind, name), Graph: cl.graph, Invalid: cl.invalid, Observed: map[string]resource.Object{}, Now: c.Now,
+	}}
+	for key, ref := range cl.refs {
+		o := c.cache[ref]
+		if o == nil {
+			o = c.objects[ref]
+		}
+		if owner := o.Controller(); o != nil && (owner == nil || owner.Text("uid") == r.Request.Claim.UID()) {
+			r.Request.Observed[key] = o
+		}
+	}
+	err := c.call(&r)
+	if err == nil {
+		err = c.enact(cl, &r, f)
+	}
+	r.Wrote = c.serial+len(c.Log) != before
+	return r, err
+}
+
+func (c *Cluster) sync(stale func(resource.Object) bool) {
+	for _, key := range sorted(c.cache) {
+		if stale == nil || !stale(c.cache[key]) {
+			delete(c.cache, key)
+		}
+	}
+	for key, o := range c.objects {
+		if c.cache[key] == nil {
+			c.cache[key] = o
+		}
+	}
+}
+
+// call repeats the composer until its queries stop changing.
+func (c *Cluster) call(r *Reconciliation) error {
+	var last map[string]resource.Query
+	for range maxCalls {
+		r.Response = composer.Advance(r.Request)
+		if len(r.Response.Queries)+len(last) == 0 || reflect.DeepEqual(r.Response.Queries, last) {
+			return nil
+		}
+		last, r.Request.Answers = r.Response.Queries, resource.Answers{}
+		for key, q := range last {
+			if !q.Schema && slices.Contains(c.Uninstalled, q.Kind) {
+				return fmt.Errorf("the composer asked for the kind %s, which is not installed", q.Kind)
+			}
+			r.Request.Answers[key] = c.answer(q)
+		}
+	}
+	return errors.New("the composer's queries did not settle")
+}
+
+func (c *Cluster) answer(q resource.Query) []resource.Object {
+	if q.Schema {
+		if slices.Contains(c.Uninstalled, q.Kind) {
+			return nil
+		}
+		return []resource.Object{{}}
+	}
+	from := c.cache
+	if q.Kind == "Secret" {
+		from = c.objects // Crossplane does not cache Secrets.
+	}
+	if q.Name != "" {
+		if o := from[id{q.Kind, q.Name}]; o != nil {
+			return []resource.Object{o}
+		}
+		return nil
+	}
+	var found []resource.Object
+	for _, key := range sorted(from) {
+		matches := key.kind == q.Kind
+		for k, v := range q.Labels {
+			matches = matches && from[key].Label(k) == v
+		}
+		if matches {
+			found = append(found, from[key])
+		}
+	}
+	return found
+}
+
+func (c *Cluster) enact(cl *composite, r *Reconciliation, f Faults) error {
+	desired, owner := r.Response.Desired, r.Request.Claim
+	for _, key := range slices.Sorted(maps.Keys(r.Request.Observed)) {
+		o := r.Request.Observed[key]
+		if desired[key] == nil && o.Controller() != nil && !c.Delete(o.Ref().Kind, o.Ref().Name) {
+			return fmt.Errorf("the composer dropped %s, which is in use", o.Ref())
+		}
+	}
+	refs := map[string]id{}
+	for key, o := range desired {
+		refs[key] = idOf(o.Ref())
+	}
+	if !maps.Equal(refs, cl.refs) {
+		cl.refs, owner = refs, c.Put(nextGeneration(owner))
+	}
+
+	keys := slices.Sorted(maps.Keys(desired))
+	if f.Cut != nil {
+		keys = f.Cut(keys)
+	}
+	var unsynced []string
+	for _, key := range keys {
+		o := desired[key]
+		live := c.objects[idOf(o.Ref())]
+		if o.UID() != "" && (o.UID() != live.UID() || o.Text("metadata", "resourceVersion") != live.Text("metadata", "resourceVersion")) {
+			return nil // A conflict: Crossplane tries again.
+		}
+		if f.Refuses != nil && f.Refuses(o) {
+			unsynced = append(unsynced, key)
+		} else if err := c.apply(owner, o, live); err != nil {
+			return err
+		}
+	}
+	if r.Complete = f.Cut == nil; !r.Complete {
+		return nil
+	}
+	status := r.Response.Status.Object()
+	if len(unsynced) > 0 {
+		status["conditions"] = []any{map[string]any{"type": "Synced", "status": "False", "message": "Unsynced resources: " + strings.Join(unsynced, ", ")}}
+	}
+	if !reflect.DeepEqual(owner.Get("status"), any(status)) {
+		c.Put(With(owner, status, "status"))
+	}
+	return nil
+}

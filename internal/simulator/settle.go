@@ -1,0 +1,79 @@
+package simulator
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/purlin-dev/purlin/composer/claim"
+)
+
+// maxRounds is far more than the deepest claim takes.
+const maxRounds = 10_000
+
+// A Step is one round: the controllers have finished what they were doing, and
+// the composer has done all that it can about it.
+type Step struct {
+	Events []Event
+	// Status is that of the claim after the step.
+	Status claim.Status
+}
+
+// Settle runs the cluster with no faults until nothing moves, and returns the
+// steps as the named claim saw them. With approve, each approval that the claim
+// asks for is given in the step after.
+func (c *Cluster) Settle(name string, approve bool) ([]Step, error) {
+	var steps []Step
+	for first := true; len(steps) < maxRounds; first = false {
+		start, moved := len(c.Log), false
+		if !first {
+			for c.Tick(nil) {
+				moved = true
+			}
+			moved = approve && c.approveAll(name) || moved
+		}
+		wrote, err := c.reconcileAll()
+		if err != nil {
+			return steps, err
+		}
+		if !moved && !wrote && !first {
+			return steps, nil
+		}
+		steps = append(steps, Step{Events: slices.Clone(c.Log[start:]), Status: c.Status(name)})
+	}
+	return steps, errors.New("the simulation did not settle")
+}
+
+// reconcileAll reconciles every claim until none writes.
+func (c *Cluster) reconcileAll() (wrote bool, err error) {
+	for range maxRounds {
+		again := false
+		for _, name := range slices.Sorted(maps.Keys(c.claims)) {
+			r, err := c.Reconcile(name, Faults{})
+			if err != nil {
+				return wrote, err
+			}
+			again = again || r.Wrote
+		}
+		if !again {
+			return wrote, nil
+		}
+		wrote = true
+	}
+	return wrote, errors.New("the composer does not stop writing")
+}
+
+func (c *Cluster) approveAll(name string) bool {
+	given := c.Get(claim.Kind, name).Annotation(claim.AnnotationApprove)
+	tokens := given
+	for _, n := range c.Status(name).Nodes {
+		if !strings.Contains(tokens, n.Approval) {
+			tokens = strings.TrimPrefix(tokens+","+n.Approval, ",")
+		}
+	}
+	if tokens != given {
+		c.Annotate(name, claim.AnnotationApprove, tokens)
+	}
+	return tokens != given
+}
