@@ -8,13 +8,12 @@ import (
 // A task that runs to completion: on a schedule, or as a step of the rollout.
 #Job: {
 	#Pod
-	@oneOf(schedule,when)
 
 	// A cron schedule, such as "0 6 * * *".
-	schedule?: string @format(cron)
+	schedule?: string @format(cron) @oneOf()
 	// BeforeRollout is a migration, which the app, workers, scheduled jobs and manifests wait for.
 	// AfterRollout waits for them. Both run again whenever the job changes; Once never does after it has succeeded.
-	when?: "BeforeRollout" | "AfterRollout" | "Once"
+	when?: "BeforeRollout" | "AfterRollout" | "Once" @oneOf()
 	// The schedule's time zone, such as Europe/Berlin.
 	timeZone?: string @format(timeZone)
 	// What a scheduled run does if the one before has not ended. Defaults to Forbid.

@@ -78,8 +78,6 @@ package std
 }
 
 #Volume: {
-	@oneOf(emptyDir,secret,config,persistentVolumeClaim)
-
 	// Where the main container sees it.
 	mountPath!: string @format(absolutePath)
 	// Mount it read-only.
@@ -90,11 +88,11 @@ package std
 		sizeLimit?: int | string @format(quantity)
 		// Memory keeps it in RAM.
 		medium?: "Memory"
-	}
+	} @oneOf()
 	// An existing Secret.
-	secret?: string @format(secretName)
+	secret?: string @format(secretName) @oneOf()
 	// An existing ConfigMap.
-	config?: string @format(configName)
+	config?: string @format(configName) @oneOf()
 	// An existing PersistentVolumeClaim.
-	persistentVolumeClaim?: string @format(objectName)
+	persistentVolumeClaim?: string @format(objectName) @oneOf()
 }

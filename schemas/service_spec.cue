@@ -3,10 +3,9 @@ package std
 // A long-running workload: a Deployment, and a Service if it has ports.
 #Service: {
 	#Pod
-	@atMostOne(port,ports)
 
 	// Short for ports: {http: {port: N}}.
-	port?: int & >=1 & <=65535
+	port?: int & >=1 & <=65535 @atMostOne()
 	// The ports that it listens on, by name.
 	ports?: {[string]: {
 		// The port's number.
@@ -15,7 +14,7 @@ package std
 		protocol: *"TCP" | "UDP"
 		// A hint for proxies, such as kubernetes.io/h2c.
 		appProtocol?: string @format(labelKey)
-	}} @keys(portName)
+	}} @keys(portName) @atMostOne()
 	// How many pods run. Autoscaling overrides it.
 	replicas: *1 | int & >=0 & <=10000
 	// Health checks. Without a readiness probe, a workload with ports is ready once it accepts connections.
@@ -55,19 +54,15 @@ package std
 	}
 	// Limits voluntary evictions, such as a node drain.
 	disruptionBudget?: {
-		@oneOf(maxUnavailable,minAvailable)
-
 		// How many pods, or what percentage, may be down at once.
-		maxUnavailable?: int | string @format(share)
+		maxUnavailable?: int | string @format(share) @oneOf()
 		// How many pods, or what percentage, must stay up.
-		minAvailable?: int | string @format(share)
+		minAvailable?: int | string @format(share) @oneOf()
 	}
 	// Prefer to spread the pods evenly over these.
 	spread: [..."Zone" | "Node"]
 	// How a change is released.
 	rollout: {
-		@atMostOne(canary,waves)
-
 		// How long each step may take before the node is Failed.
 		deadline: *"10m" | string @format(duration)
 		// Recreate stops the old pods before it starts new ones.
@@ -80,7 +75,7 @@ package std
 			percent!: int & >=1 & <=100
 			// How long they must stay healthy before the next step.
 			pause: *"1m" | string @format(duration)
-		}]
+		}] @atMostOne()
 		// Groups of clusters, each with pods of its own, released in this order.
 		waves?: [...{
 			// The wave's name.
@@ -89,19 +84,17 @@ package std
 			replicas?: int & >=0 & <=10000
 			// Where they run.
 			placement!: #Placement
-		}]
+		}] @atMostOne()
 	}
 }
 
 #Probe: {
-	@atMostOne(path,command,grpc)
-
 	// Get this HTTP path. With no path, command or grpc, open a TCP connection.
-	path?: string @format(urlPath)
+	path?: string @format(urlPath) @atMostOne()
 	// Run this in the container.
-	command?: [...string]
+	command?: [...string] @atMostOne()
 	// Use the gRPC health service.
-	grpc?: true
+	grpc?: true @atMostOne()
 	// The name of the port. Defaults to http, or to the only port.
 	port?: string
 	// Seconds before the first check.

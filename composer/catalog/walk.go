@@ -27,8 +27,21 @@ func walk(v cue.Value, depth int) (*schema.Schema, error) {
 	branches := disjuncts(v)
 	switch kind := v.IncompleteKind() &^ cue.NullKind; kind {
 	case cue.BottomKind:
+		// A list that must have items is in error until it has them.
+		for _, b := range branches {
+			if slices.ContainsFunc(conjuncts(b), func(c cue.Value) bool { return c.IncompleteKind() == cue.ListKind }) {
+				return s, walkList(s, b, depth)
+			}
+		}
 		return nil, faultAt(v, "has no type; a parameter cannot be computed from a required one")
 	case cue.StructKind:
+		if d, marked := v.Default(); marked && len(branches) == 2 {
+			// One alternative is the default, and the other the schema.
+			if fmt.Sprint(branches[0]) == fmt.Sprint(d) && !branches[0].LookupPath(cue.MakePath(cue.AnyString)).Exists() {
+				branches = branches[1:]
+			}
+			branches = branches[:1]
+		}
 		if len(branches) == 1 {
 			return s, walkStruct(s, branches[0], depth)
 		}
@@ -76,14 +89,14 @@ func walkStruct(s *schema.Schema, v cue.Value, depth int) error {
 			return err
 		}
 		s.Fields[name] = field
+		for _, a := range it.Value().Attributes(cue.FieldAttr) {
+			if a.Name() == "oneOf" || a.Name() == "atMostOne" {
+				s.Choice, s.ChoiceRequired = append(s.Choice, name), a.Name() == "oneOf"
+			}
+		}
 	}
 	if len(s.Fields) == 0 && s.Elem == nil && v.Allows(cue.AnyString) {
 		s.Elem = &schema.Schema{}
-	}
-	for _, a := range v.Attributes(cue.DeclAttr) {
-		if a.Name() == "oneOf" || a.Name() == "atMostOne" {
-			s.Choice, s.ChoiceRequired = strings.Split(strings.ReplaceAll(a.Contents(), " ", ""), ","), a.Name() == "oneOf"
-		}
 	}
 	return nil
 }
@@ -133,7 +146,7 @@ func concrete(v cue.Value) any {
 func disjuncts(v cue.Value) []cue.Value {
 	op, args := expr(v)
 	if op != cue.OrOp {
-		if op == cue.NoOp && len(args) == 1 && v.IncompleteKind()&cue.ListKind == 0 {
+		if op == cue.NoOp && len(args) == 1 {
 			if _, marked := v.Default(); marked {
 				return args // Expr has dropped a default that another alternative covers.
 			}

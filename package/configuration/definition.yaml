@@ -371,6 +371,10 @@ spec:
                             minimum: 1
                             type: integer
                         type: object
+                        x-kubernetes-validations:
+                        - message: may have only one of path, command, grpc
+                          rule: '[has(self.path), has(self.command), has(self.grpc)].filter(set,
+                            set).size() <= 1'
                       readiness:
                         description: Whether the pod should get traffic.
                         properties:
@@ -415,6 +419,10 @@ spec:
                             minimum: 1
                             type: integer
                         type: object
+                        x-kubernetes-validations:
+                        - message: may have only one of path, command, grpc
+                          rule: '[has(self.path), has(self.command), has(self.grpc)].filter(set,
+                            set).size() <= 1'
                       startup:
                         description: Whether it has finished starting. The other probes
                           wait for it.
@@ -460,6 +468,10 @@ spec:
                             minimum: 1
                             type: integer
                         type: object
+                        x-kubernetes-validations:
+                        - message: may have only one of path, command, grpc
+                          rule: '[has(self.path), has(self.command), has(self.grpc)].filter(set,
+                            set).size() <= 1'
                     type: object
                   replicas:
                     description: How many pods run. Autoscaling overrides it. Defaults
@@ -793,10 +805,18 @@ spec:
                       required:
                       - mountPath
                       type: object
+                      x-kubernetes-validations:
+                      - message: needs exactly one of emptyDir, secret, config, persistentVolumeClaim
+                        rule: '[has(self.emptyDir), has(self.secret), has(self.config),
+                          has(self.persistentVolumeClaim)].exists_one(set, set)'
                     description: Volumes to mount, by name.
                     maxProperties: 512
                     type: object
                 type: object
+                x-kubernetes-validations:
+                - message: may have only one of port, ports
+                  rule: '[has(self.port), has(self.ports)].filter(set, set).size()
+                    <= 1'
               infra:
                 additionalProperties:
                   description: 'One piece of infrastructure: exactly one type, or
@@ -1473,6 +1493,9 @@ spec:
                       - Once
                       type: string
                   type: object
+                  x-kubernetes-validations:
+                  - message: needs exactly one of schedule, when
+                    rule: '[has(self.schedule), has(self.when)].exists_one(set, set)'
                 description: Scheduled jobs, migrations and other runs, by key.
                 maxProperties: 512
                 type: object
@@ -2010,6 +2033,10 @@ spec:
                               minimum: 1
                               type: integer
                           type: object
+                          x-kubernetes-validations:
+                          - message: may have only one of path, command, grpc
+                            rule: '[has(self.path), has(self.command), has(self.grpc)].filter(set,
+                              set).size() <= 1'
                         readiness:
                           description: Whether the pod should get traffic.
                           properties:
@@ -2054,6 +2081,10 @@ spec:
                               minimum: 1
                               type: integer
                           type: object
+                          x-kubernetes-validations:
+                          - message: may have only one of path, command, grpc
+                            rule: '[has(self.path), has(self.command), has(self.grpc)].filter(set,
+                              set).size() <= 1'
                         startup:
                           description: Whether it has finished starting. The other
                             probes wait for it.
@@ -2099,6 +2130,10 @@ spec:
                               minimum: 1
                               type: integer
                           type: object
+                          x-kubernetes-validations:
+                          - message: may have only one of path, command, grpc
+                            rule: '[has(self.path), has(self.command), has(self.grpc)].filter(set,
+                              set).size() <= 1'
                       type: object
                     replicas:
                       description: How many pods run. Autoscaling overrides it. Defaults
@@ -2438,6 +2473,10 @@ spec:
                       maxProperties: 512
                       type: object
                   type: object
+                  x-kubernetes-validations:
+                  - message: may have only one of port, ports
+                    rule: '[has(self.port), has(self.ports)].filter(set, set).size()
+                      <= 1'
                 description: More workloads, by key.
                 maxProperties: 512
                 type: object
