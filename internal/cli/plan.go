@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/purlin-dev/purlin/composer/graph"
+	"github.com/purlin-dev/purlin/internal/plan"
+	"github.com/purlin-dev/purlin/schemas"
+)
+
+// planFlags say what to plan with.
+type planFlags struct {
+	state, kubeconfig, context, program, failOn string
+	sources, stateFiles                         []string
+}
+
+func newPlan() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "plan PATH...",
+		GroupID: groupClaims,
+		Short:   "Run a real OpenTofu or Terraform plan for each infra entry",
+		Long: `Run a real OpenTofu or Terraform plan for each infra entry, in release order.
+
+Plans start from no state, unless --state live reads the real one: from the
+cluster, or from the environment's backend. It is never locked or written, and
+nothing is applied. An output that does not exist yet, or that an earlier plan
+changes, is unknown to the plans that use it.
+
+Modules run on this machine, with its credentials.`,
+		Example: `  purlin plan examples/hello
+  purlin plan claims/ --state live --context prod -o markdown
+  purlin plan claims/ --state live --source modules=../modules --fail-on destroy`,
+		Args: needsPaths,
+	}
+	flags, output := addClaimFlags(cmd), addFormat(cmd, "text", "json", "markdown")
+	var p planFlags
+	f := cmd.Flags()
+	f.StringVar(&p.state, "state", "none", "start from none, or from the live state")
+	f.StringArrayVar(&p.stateFiles, "state-file", nil, "a `NODE=FILE` to start from instead; repeatable")
+	f.StringVar(&p.kubeconfig, "kubeconfig", "", "the kubeconfig for --state live")
+	f.StringVar(&p.context, "context", "", "its context (default: the current one)")
+	f.StringArrayVar(&p.sources, "source", nil, "a `NAME=DIR` with a Flux source's modules; repeatable")
+	f.StringVar(&p.program, "tofu", "", "the program to run (default: tofu, or terraform)")
+	f.StringVar(&p.failOn, "fail-on", "", "exit 1 if the plans hold a destroy, or any change")
+
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		options, err := p.options()
+		if err != nil {
+			return err
+		}
+		options.Progress = func(line string) { fmt.Fprintln(cmd.ErrOrStderr(), line) }
+		claims, err := flags.read(cmd, paths...)
+		if err != nil {
+			return err
+		}
+		var graphs []*graph.Graph
+		for _, c := range claims {
+			graphs = append(graphs, c.Graph)
+		}
+		report, err := plan.Run(cmd.Context(), graphs, options)
+		if err != nil {
+			return err
+		}
+		if err := writeReview(cmd.OutOrStdout(), output, report); err != nil {
+			return err
+		}
+		switch total := report.Total(); {
+		case report.HasProblems():
+			return errReported
+		case p.failOn == "destroy" && total.Destroy > 0, p.failOn == "change" && total != plan.Counts{}:
+			return fmt.Errorf("--fail-on %s is met: %s", p.failOn, total)
+		case p.failOn != "" && !report.Complete():
+			return fmt.Errorf("--fail-on %s cannot be ruled out, since a node has no plan", p.failOn)
+		}
+		return nil
+	}
+	return cmd
+}
+
+func (p planFlags) options() (plan.Options, error) {
+	o := plan.Options{
+		Program: p.program, Env: os.Environ(),
+		Sources: map[string]fs.FS{"purlin-modules": schemas.Modules()}, StateFiles: map[string]string{},
+	}
+	switch {
+	case p.failOn != "" && p.failOn != "destroy" && p.failOn != "change":
+		return o, usagef("--fail-on must be destroy or change")
+	case p.state == "live":
+		o.Cluster = plan.Connect(p.kubeconfig, p.context)
+	case p.state != "none":
+		return o, usagef("--state must be none or live; for a file, use --state-file NODE=FILE")
+	case p.kubeconfig != "" || p.context != "":
+		return o, usagef("--kubeconfig and --context need --state live")
+	case p.failOn == "destroy" && len(p.stateFiles) == 0:
+		return o, usagef("--fail-on destroy needs --state live or --state-file: with no state, nothing is ever destroyed")
+	}
+	for _, s := range p.sources {
+		name, dir, _ := strings.Cut(s, "=")
+		if name == "" || dir == "" {
+			return o, usagef("--source %s must have the form NAME=DIR", s)
+		}
+		if _, err := os.ReadDir(dir); err != nil {
+			return o, fmt.Errorf("cannot read the source %q: %w", name, err)
+		}
+		o.Sources[name] = os.DirFS(dir)
+	}
+	for _, s := range p.stateFiles {
+		id, file, _ := strings.Cut(s, "=")
+		if id == "" || file == "" {
+			return o, usagef("--state-file %s must have the form NODE=FILE", s)
+		}
+		o.StateFiles[id] = file
+	}
+	return o, nil
+}
+
+// A review is a report that a pull request can show.
+type review interface {
+	Text() string
+	Markdown() string
+}
+
+func writeReview(w io.Writer, output *format, r review) error {
+	text := r.Text
+	switch output.value {
+	case "json":
+		return writeJSON(w, r)
+	case "markdown":
+		text = r.Markdown
+	}
+	_, err := io.WriteString(w, text())
+	return err
+}
