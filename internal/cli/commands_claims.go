@@ -4,5 +4,5 @@ import "github.com/spf13/cobra"
 
 // claimCommands work on claims in files.
 func claimCommands() []*cobra.Command {
-	return []*cobra.Command{newRender(), newVet(), newSimulate()}
+	return []*cobra.Command{newRender(), newVet(), newSimulate(), newGraph(), newDiff(), newPlan()}
 }

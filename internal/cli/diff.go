@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/purlin-dev/purlin/internal/diff"
+	"github.com/purlin-dev/purlin/internal/source"
+)
+
+// anyChange is the value of --fail-on that every difference meets.
+const anyChange = "change"
+
+func newDiff() *cobra.Command {
+	var failOn []string
+	var oldCatalog string
+	cmd := &cobra.Command{
+		Use:     "diff OLD NEW",
+		GroupID: groupClaims,
+		Short:   "Show what a change restarts, runs, retains or destroys",
+		Long: `Show what replacing the claims at OLD with those at NEW would do, node by node
+in release order. Each is a file, a folder, or -. One may hold no claim.
+
+It needs no cluster: the real composer makes the change in a simulated one.
+A question mark follows what happens only if an output changes. To see what
+happens inside a Terraform module, use "purlin plan".
+
+It exits with 0 unless a claim is invalid or --fail-on is met. That takes
+change, or any of ` + strings.Join(effectNames(), ", ") + `.`,
+		Example: `  purlin diff old.yaml new.yaml
+  git show main:shop.yaml | purlin diff - shop.yaml --fail-on destroy,refuse
+  purlin diff base/claims claims -o markdown >> "$GITHUB_STEP_SUMMARY"`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 2 {
+				return usagef("give OLD and NEW: each a file, a folder, or - for standard input")
+			}
+			if args[0] == "-" && args[1] == "-" {
+				return usagef("only one of OLD and NEW can be standard input")
+			}
+			return nil
+		},
+	}
+	flags, output := addClaimFlags(cmd), addFormat(cmd, "text", "json", "markdown")
+	choices := append(effectNames(), anyChange)
+	cmd.Flags().StringSliceVar(&failOn, "fail-on", nil, "exit 1 on any of these `EFFECTS`")
+	cmd.Flags().StringVar(&oldCatalog, "old-catalog", "", "the catalog of OLD, if it differs from --catalog")
+	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // The flag was just added.
+
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		for _, name := range failOn {
+			if !slices.Contains(choices, name) {
+				return usagef("--fail-on %s must be one of %s", name, strings.Join(choices, ", "))
+			}
+		}
+		oldFlags := *flags
+		if cmd.Flags().Changed("old-catalog") {
+			oldFlags.catalog = oldCatalog
+		}
+		before, after, err := readSides(cmd, &oldFlags, flags, paths)
+		if err != nil {
+			return err
+		}
+		report, err := diff.Compare(before, after)
+		if err != nil {
+			return err
+		}
+		if err := writeReview(cmd.OutOrStdout(), output, report); err != nil {
+			return err
+		}
+		for _, name := range failOn {
+			if report.Has(diff.Kind(name)) || name == anyChange && len(report.Claims) > 0 {
+				return fmt.Errorf("--fail-on %s is met", name)
+			}
+		}
+		return nil
+	}
+	return cmd
+}
+
+func effectNames() []string {
+	var names []string
+	for _, kind := range diff.Kinds {
+		names = append(names, string(kind))
+	}
+	return names
+}
+
+// readSides lets one side hold no claim. If neither holds any, a path is probably wrong.
+func readSides(cmd *cobra.Command, oldFlags, newFlags *claimFlags, paths []string) (before, after []source.Claim, err error) {
+	before, oldErr := oldFlags.read(cmd, paths[0])
+	after, newErr := newFlags.read(cmd, paths[1])
+	for _, err := range []error{oldErr, newErr} {
+		if err != nil && !errors.Is(err, source.ErrNoClaims) {
+			return nil, nil, err
+		}
+	}
+	if oldErr != nil && newErr != nil {
+		return nil, nil, fmt.Errorf("%w, and %w", oldErr, newErr)
+	}
+	return before, after, nil
+}

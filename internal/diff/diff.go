@@ -1,0 +1,186 @@
+// Package diff says what would happen if some claims replaced others.
+//
+// It restates none of the composer's rules. It rolls out the old claims in the
+// simulator, applies the new ones, and reads the effects from what the composer
+// did. It does so twice: with outputs that never change, for what is sure to
+// happen, and with outputs that change at every apply, for what may.
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/purlin-dev/purlin/composer/graph"
+	"github.com/purlin-dev/purlin/internal/source"
+)
+
+// A pair is the two versions of a claim. A side that lacks it is nil.
+type pair struct {
+	namespace, name string
+	before, after   *source.Claim
+}
+
+// Compare returns what replacing one set of claims with another would do. Each
+// side has been expanded already, so each may have a catalog of its own. An old
+// claim with no graph is taken never to have been released.
+func Compare(before, after []source.Claim) (Report, error) {
+	pairs, err := match(before, after)
+	if err != nil {
+		return Report{}, err
+	}
+	report := Report{Claims: []Claim{}}
+	for _, group := range groups(pairs) {
+		claims, err := compareGroup(group)
+		if err != nil {
+			return Report{}, fmt.Errorf("cannot simulate %s/%s: %w", group[0].namespace, group[0].name, err)
+		}
+		report.Claims = append(report.Claims, claims...)
+	}
+	slices.SortFunc(report.Claims, func(a, b Claim) int {
+		return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
+	})
+	report.Unchanged = len(pairs) - len(report.Claims)
+	return report, nil
+}
+
+func match(before, after []source.Claim) ([]*pair, error) {
+	var pairs []*pair
+	byName := map[[2]string]*pair{}
+	for side, claims := range [][]source.Claim{before, after} {
+		for i, c := range claims {
+			key := [2]string{c.Namespace, c.Name}
+			if byName[key] == nil {
+				byName[key] = &pair{namespace: c.Namespace, name: c.Name}
+				pairs = append(pairs, byName[key])
+			}
+			slot := []**source.Claim{&byName[key].before, &byName[key].after}[side]
+			if *slot != nil {
+				return nil, fmt.Errorf("the %s side has the claim %s/%s twice; if it holds overlays, compare what kustomize builds from one",
+					[]string{"old", "new"}[side], c.Namespace, c.Name)
+			}
+			*slot = &claims[i]
+		}
+	}
+	return pairs, nil
+}
+
+// graphOf returns an empty graph for a claim that is absent or invalid.
+func graphOf(c *source.Claim) *graph.Graph {
+	if c == nil || c.Graph == nil {
+		return &graph.Graph{}
+	}
+	return c.Graph
+}
+
+// groups puts together the claims that share an entry or an offloading, on either side.
+func groups(pairs []*pair) [][]*pair {
+	var all [][]*pair
+	groupOf := map[string]int{}
+	for _, p := range pairs {
+		ties := []string{p.namespace + "/" + p.name}
+		for _, n := range slices.Concat(graphOf(p.before).Nodes, graphOf(p.after).Nodes) {
+			if n.ID == graph.Offloading {
+				ties = append(ties, p.namespace)
+			} else if n.Borrowed != nil {
+				ties = append(ties, p.namespace+"/"+n.Borrowed.Claim)
+			}
+		}
+		own := len(all)
+		all = append(all, []*pair{p})
+		for _, tie := range ties {
+			if other, ok := groupOf[tie]; ok && other != own {
+				all[own], all[other] = append(all[other], all[own]...), nil
+				for t, i := range groupOf {
+					if i == other {
+						groupOf[t] = own
+					}
+				}
+			}
+			groupOf[tie] = own
+		}
+	}
+	return slices.DeleteFunc(all, func(group []*pair) bool { return len(group) == 0 })
+}
+
+func (p *pair) differs() bool {
+	return p.before == nil || p.after == nil || !reflect.DeepEqual(p.before.Graph, p.after.Graph) || p.after.Graph == nil
+}
+
+func compareGroup(group []*pair) ([]Claim, error) {
+	if !slices.ContainsFunc(group, (*pair).differs) {
+		return nil, nil
+	}
+	sure, err := try(group, nil)
+	if err != nil {
+		return nil, err
+	}
+	possible, err := try(group, restless)
+	if err != nil {
+		return nil, err
+	}
+	var claims []Claim
+	for _, p := range group {
+		c := Claim{Namespace: p.namespace, Name: p.name, Change: Affected}
+		if p.after != nil && p.after.Graph == nil {
+			for _, problem := range p.after.Problems {
+				c.Problems = append(c.Problems, problem.String())
+			}
+			c.Change = Invalid
+			claims = append(claims, c)
+			continue
+		}
+		if c.Nodes, err = p.nodes(sure, possible); err != nil {
+			return nil, err
+		}
+		switch {
+		case p.after == nil:
+			c.Change = Removed
+		case p.before == nil || p.before.Graph == nil:
+			c.Change = Added
+		case len(c.Nodes) == 0:
+			continue
+		case slices.ContainsFunc(c.Nodes, func(n Node) bool { return n.Change != Affected }):
+			c.Change = Changed
+		}
+		claims = append(claims, c)
+	}
+	return claims, nil
+}
+
+// nodes lists the nodes of a claim that differ, or that something happens to.
+func (p *pair) nodes(sure, possible *trial) ([]Node, error) {
+	before, after := graphOf(p.before), graphOf(p.after)
+	left := map[string]*graph.Node{}
+	for _, n := range before.Nodes {
+		left[n.Origin] = n
+	}
+	var nodes []Node
+	for _, n := range after.Nodes {
+		node := Node{ID: n.ID, Change: Added}
+		if was := left[n.Origin]; was != nil {
+			if err := node.compare(was, n); err != nil {
+				return nil, err
+			}
+			delete(left, n.Origin)
+		}
+		node.Effects = sure.effects(p.name, n, node.Change)
+		for _, e := range possible.effects(p.name, n, node.Change) {
+			isSure := slices.ContainsFunc(node.Effects, func(s Effect) bool { return s.Kind == e.Kind })
+			if e.If = possible.appliedSources(after, n); !isSure && len(e.If) > 0 && e.Kind != Hold {
+				node.Effects = append(node.Effects, e)
+			}
+		}
+		if node.Change != Affected || len(node.Effects) > 0 {
+			nodes = append(nodes, node)
+		}
+	}
+	for _, n := range slices.Backward(before.Nodes) {
+		if left[n.Origin] != nil {
+			nodes = append(nodes, Node{ID: n.ID, Change: Removed, Effects: sure.fate(p.name, n)})
+		}
+	}
+	return nodes, nil
+}
