@@ -1,8 +1,14 @@
 // Package function serves the composer to Crossplane over gRPC.
+//
+// It evaluates catalogs in child processes, so that none can take the function
+// down. A child is the running program itself, and this package's imports take
+// it over before main: a program that embeds a Function need only be able to
+// execute its own file.
 package function
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"runtime/debug"
@@ -14,40 +20,105 @@ import (
 
 	"github.com/purlin-dev/purlin/composer"
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/function/internal/cache"
+	"github.com/purlin-dev/purlin/function/internal/sandbox"
+	"github.com/purlin-dev/purlin/function/internal/wire"
 )
+
+// DefaultCacheBytes holds the graphs of 10,000 claims of about ten nodes.
+const DefaultCacheBytes = 256 << 20
 
 // A Function is the composition function. It keeps nothing between calls but a
 // cache of expanded claims, so any number of replicas give the same answers.
 type Function struct {
 	fnv1.UnimplementedFunctionRunnerServiceServer
 
-	log    *slog.Logger
-	graphs *graphs
-	now    func() time.Time
+	log     *slog.Logger
+	now     func() time.Time
+	pool    *sandbox.Pool
+	graphs  *graphs
+	metrics *metrics
 }
 
+// An Option changes how a Function is made.
+type Option func(*settings)
+
+type settings struct {
+	cacheBytes int
+	limits     sandbox.Limits
+}
+
+// WithCacheBytes bounds the cache of expanded claims.
+func WithCacheBytes(n int) Option { return func(s *settings) { s.cacheBytes = n } }
+
 // New returns a Function that logs to log.
-func New(log *slog.Logger) *Function {
-	return &Function{log: log, graphs: newGraphs(), now: time.Now}
+func New(log *slog.Logger, options ...Option) *Function {
+	s := settings{cacheBytes: DefaultCacheBytes, limits: sandbox.DefaultLimits}
+	for _, option := range options {
+		option(&s)
+	}
+	pool, results := sandbox.NewPool(log, s.limits), cache.New(s.cacheBytes)
+	m := newMetrics(results, pool)
+	return &Function{log: log, now: time.Now, pool: pool, metrics: m, graphs: &graphs{log: log, expand: pool.Expand, results: results, metrics: m}}
 }
 
 // RunFunction advances one claim. A bad claim or catalog is never a fatal
 // result, which would leave the claim Ready: it is reported as Invalid.
-func (f *Function) RunFunction(_ context.Context, req *fnv1.RunFunctionRequest) (rsp *fnv1.RunFunctionResponse, err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			// The value may quote an object, so only its type is logged. An error changes nothing in the cluster.
-			f.log.Error("cannot run function", "panic", fmt.Sprintf("%T", r), "stack", string(debug.Stack()))
-			rsp, err = nil, status.Error(codes.Internal, "purlin failed on this request; its log has the stack")
-		}
-	}()
-	in := readRequest(req)
-	if r := in.Claim.Ref(); r.Kind != claim.Kind {
-		return nil, status.Errorf(codes.InvalidArgument, "purlin composes only %s, and this is %q", claim.Kind, r.Kind)
+func (f *Function) RunFunction(ctx context.Context, req *fnv1.RunFunctionRequest) (*fnv1.RunFunctionResponse, error) {
+	rsp, err := f.run(ctx, wire.FromMessage(req))
+	if err != nil {
+		return nil, err
 	}
-	in.Now = f.now()
-	in.Graph, in.Invalid = f.graphs.expand(claim.FromObject(in.Claim), req.GetInput().AsMap())
+	return rsp.Message()
+}
+
+// run is a call, apart from its encoding. An error changes nothing in the cluster.
+func (f *Function) run(ctx context.Context, req *wire.Request) (rsp *wire.Response, err error) {
+	outcome := outcomeError
+	defer func(start time.Time) {
+		if r := recover(); r != nil {
+			logPanic(f.log, "cannot run function", r)
+			rsp, err, outcome = nil, status.Error(codes.Internal, "purlin failed on this request; its log has the stack"), outcomeError
+		}
+		f.metrics.called(outcome, time.Since(start))
+	}(time.Now())
+
+	if kind := req.Claim.Ref().Kind; kind != claim.Kind {
+		return nil, status.Errorf(codes.InvalidArgument, "purlin composes only %s, and this is %q", claim.Kind, kind)
+	}
+	c := claim.FromObject(req.Claim)
+	expanded, err := f.graphs.get(ctx, c, req.Input, f.now())
+	if err != nil {
+		return nil, status.Error(codes.Unavailable, err.Error())
+	}
+	out := advance(req, composer.Request{
+		Claim: req.Claim, Observed: req.Observed, Answers: req.Answers, Graph: expanded.Graph, Invalid: expanded.Invalid, Now: f.now(),
+	})
+	f.log.Debug("advanced", "namespace", c.Namespace, "name", c.Name, "phase", out.Status.Phase, "message", out.Status.Message)
+	outcome = string(out.Status.Phase)
+	return respond(req, out), nil
+}
+
+var errNoSchemas = errors.New("this Crossplane cannot say which kinds are installed (it lacks the capability REQUIRED_SCHEMAS); upgrade it to 2.2 or later")
+
+// advance is composer.Advance, but holds a claim that would wait for ever for a schema.
+func advance(req *wire.Request, in composer.Request) composer.Response {
 	out := composer.Advance(in)
-	f.log.Debug("advanced", "namespace", in.Claim.Text("metadata", "namespace"), "name", in.Claim.Ref().Name, "phase", out.Status.Phase, "message", out.Status.Message)
-	return writeResponse(req, in, out)
+	if req.AnswersSchemas {
+		return out
+	}
+	for key, q := range out.Queries {
+		if _, answered := in.Answers[key]; q.Schema && !answered {
+			in.Graph, in.Invalid = nil, errNoSchemas
+			held := composer.Advance(in)
+			held.Queries = out.Queries // For a caller that answers without having said that it can.
+			return held
+		}
+	}
+	return out
+}
+
+// logPanic logs only the type of a panic's value, which may quote an object.
+func logPanic(log *slog.Logger, message string, value any) {
+	log.Error(message, "panic", fmt.Sprintf("%T", value), "stack", string(debug.Stack()))
 }

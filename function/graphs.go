@@ -1,90 +1,93 @@
 package function
 
 import (
-	"crypto/sha256"
-	"encoding/json"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
 	"maps"
+	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/singleflight"
 
-	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
+	"github.com/purlin-dev/purlin/function/internal/cache"
+	"github.com/purlin-dev/purlin/function/internal/sandbox"
+	"github.com/purlin-dev/purlin/function/internal/wire"
 )
-
-const (
-	cachedGraphs   = 10_000
-	cachedCatalogs = 8
-)
-
-type contentKey [sha256.Size]byte
-
-type expanded struct {
-	graph *graph.Graph
-	err   error
-}
 
 // graphs expands claims, and remembers the results by content, so that a
 // reconcile of an unchanged claim does not enter CUE.
 type graphs struct {
-	results  *lru.Cache[contentKey, expanded]
-	catalogs *lru.Cache[contentKey, *catalog.Catalog]
+	log     *slog.Logger
+	metrics *metrics
+	expand  func(sandbox.Catalog, claim.Claim, string) (*graph.Graph, error)
+
+	inputs  inputs
+	results *cache.Cache
+	flights singleflight.Group
 }
 
-func newGraphs() *graphs {
-	g := &graphs{}
-	g.results, _ = lru.New[contentKey, expanded](cachedGraphs) // New fails only on a size below one.
-	g.catalogs, _ = lru.New[contentKey, *catalog.Catalog](cachedCatalogs)
-	return g
-}
-
-func (g *graphs) expand(c claim.Claim, input map[string]any) (*graph.Graph, error) {
+// get returns a claim's graph, or why it has none. An error says nothing about the claim, and is not remembered.
+func (g *graphs) get(ctx context.Context, c claim.Claim, rawInput map[string]any, now time.Time) (cache.Entry, error) {
+	in := g.inputs.read(rawInput)
+	if in.invalid != nil {
+		return cache.Entry{Invalid: in.invalid}, nil
+	}
 	// Crossplane's own fields change with every composed object, and are no part of the graph.
 	c.Spec = maps.Clone(c.Spec)
 	delete(c.Spec, "crossplane")
-	key, err := keyOf(c, input)
+	digest, err := wire.Digest(c.Namespace, c.Name, c.Spec, in.catalog.ID, in.environment)
 	if err != nil {
-		return nil, err
+		return cache.Entry{Invalid: fmt.Errorf("cannot read the claim: %w", err)}, nil
 	}
-	e, ok := g.results.Get(key)
-	if !ok {
-		e.graph, e.err = g.evaluate(c, input)
-		g.results.Add(key, e)
+	slot := c.Namespace + "/" + c.Name
+	e, hit := g.results.Get(slot, digest, now)
+	if g.metrics.lookedUp(hit); hit {
+		return e, nil
 	}
-	return e.graph, e.err
+
+	// The work outlives a call that gives up, so that the next finds it done.
+	flight := g.flights.DoChan(string(digest[:]), func() (any, error) {
+		if e, ok := g.results.Get(slot, digest, now); ok { // A flight has landed since we looked.
+			return e, nil
+		}
+		e, err := g.evaluate(c, in, now)
+		if err == nil {
+			g.results.Put(slot, digest, e)
+		}
+		return e, err
+	})
+	select {
+	case r := <-flight:
+		return r.Val.(cache.Entry), r.Err
+	case <-ctx.Done():
+		return cache.Entry{}, ctx.Err()
+	}
 }
 
-func (g *graphs) evaluate(c claim.Claim, raw map[string]any) (*graph.Graph, error) {
-	in, err := readInput(raw)
-	if err != nil {
-		return nil, err
-	}
-	cat, err := g.catalog(in.Catalog)
-	if err != nil {
-		return nil, err
-	}
-	return cat.Expand(c, in.Environment)
-}
+func (g *graphs) evaluate(c claim.Claim, in *input, now time.Time) (e cache.Entry, err error) {
+	outcome := expansionAborted
+	defer func(start time.Time) {
+		if r := recover(); r != nil {
+			logPanic(g.log, "cannot expand claim", r)
+			e.Invalid = errors.New("purlin failed to expand this claim; its log has the stack")
+		}
+		if outcome == expansionAborted {
+			e.Expires = now.Add(sandbox.RetryAfter)
+		}
+		g.metrics.expanded(outcome, time.Since(start))
+	}(time.Now())
 
-func (g *graphs) catalog(files catalog.Files) (*catalog.Catalog, error) {
-	if files == nil {
-		return catalog.Builtin()
+	e.Graph, e.Invalid = g.expand(in.catalog, c, in.environment)
+	switch {
+	case e.Invalid == nil:
+		outcome = expansionOK
+	case errors.Is(e.Invalid, sandbox.ErrUnavailable):
+		outcome, err = expansionUnavailable, e.Invalid
+	case !errors.As(e.Invalid, new(*sandbox.LimitError)):
+		outcome = expansionInvalid
 	}
-	key, err := keyOf(files)
-	if err != nil {
-		return nil, err
-	}
-	if c, ok := g.catalogs.Get(key); ok {
-		return c, nil
-	}
-	c, err := catalog.Load(files)
-	if err == nil {
-		g.catalogs.Add(key, c)
-	}
-	return c, err
-}
-
-func keyOf(parts ...any) (contentKey, error) {
-	text, err := json.Marshal(parts)
-	return sha256.Sum256(text), err
+	return e, err
 }

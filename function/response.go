@@ -1,65 +1,40 @@
 package function
 
 import (
-	"fmt"
-	"maps"
-
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
-	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/purlin-dev/purlin/composer"
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/resource"
+	"github.com/purlin-dev/purlin/function/internal/wire"
 )
 
 // conditionType carries the phase and the message. Crossplane keeps Ready for
 // itself, and gives it no message.
 const conditionType = "Released"
 
-// writeResponse adds the composer's answer to what earlier steps of the pipeline want.
-func writeResponse(req *fnv1.RunFunctionRequest, in composer.Request, out composer.Response) (*fnv1.RunFunctionResponse, error) {
-	composite, err := desiredClaim(req.GetDesired().GetComposite(), out.Status)
-	if err != nil {
-		return nil, err
-	}
-	resources := make(map[string]*fnv1.Resource, len(out.Desired))
-	maps.Copy(resources, req.GetDesired().GetResources())
-	for key, o := range out.Desired {
-		s, err := structpb.NewStruct(o)
-		if err != nil {
-			return nil, fmt.Errorf("cannot encode %s: %w", key, err)
-		}
-		// Crossplane emits an event for each unready resource on each reconcile,
-		// so readiness is given once, on the claim.
-		resources[key] = &fnv1.Resource{Resource: s, Ready: fnv1.Ready_READY_TRUE}
-	}
-	return &fnv1.RunFunctionResponse{
-		Meta:         &fnv1.ResponseMeta{Tag: req.GetMeta().GetTag(), Ttl: durationpb.New(out.TTL)},
-		Desired:      &fnv1.State{Composite: composite, Resources: resources},
-		Context:      req.GetContext(),
-		Requirements: requirements(out.Queries),
-		Conditions:   []*fnv1.Condition{condition(out.Status)},
-		Results:      events(in.Claim, out.Status),
-	}, nil
-}
-
-func desiredClaim(earlier *fnv1.Resource, status claim.Status) (*fnv1.Resource, error) {
-	o := resource.Object(earlier.GetResource().AsMap())
-	for field, v := range status.Object() {
-		o.Set(v, "status", field)
-	}
-	s, err := structpb.NewStruct(o)
-	if err != nil {
-		return nil, fmt.Errorf("cannot encode status: %w", err)
+// respond adds the composer's answer to what earlier steps of the pipeline want.
+func respond(req *wire.Request, out composer.Response) *wire.Response {
+	earlier := req.Desired.GetComposite()
+	desired := resource.Object(earlier.GetResource().AsMap())
+	for field, v := range out.Status.Object() {
+		desired.Set(v, "status", field)
 	}
 	// A ready claim is left to Crossplane, which also counts other steps' resources.
-	r := &fnv1.Resource{Resource: s, ConnectionDetails: earlier.GetConnectionDetails(), Ready: earlier.GetReady()}
-	if status.Phase != claim.Ready {
-		r.Ready = fnv1.Ready_READY_FALSE
+	composite := &fnv1.Resource{ConnectionDetails: earlier.GetConnectionDetails(), Ready: earlier.GetReady()}
+	if out.Status.Phase != claim.Ready {
+		composite.Ready = fnv1.Ready_READY_FALSE
 	}
-	return r, nil
+	return &wire.Response{Claim: desired, Objects: out.Desired, Rest: &fnv1.RunFunctionResponse{
+		Meta:         &fnv1.ResponseMeta{Tag: req.Tag, Ttl: durationpb.New(out.TTL)},
+		Desired:      &fnv1.State{Composite: composite, Resources: req.Desired.GetResources()},
+		Context:      req.Context,
+		Requirements: requirements(out.Queries),
+		Conditions:   []*fnv1.Condition{condition(out.Status)},
+		Results:      events(req.Claim, out.Status),
+	}}
 }
 
 func requirements(queries map[string]resource.Query) *fnv1.Requirements {

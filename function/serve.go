@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"runtime"
 	"time"
 
 	sdk "github.com/crossplane/function-sdk-go"
@@ -14,12 +15,18 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+
+	"github.com/purlin-dev/purlin/function/internal/wire"
 )
 
 const (
 	// maxRequestBytes leaves room for the largest claim: a request holds every
 	// object with its status and managedFields.
 	maxRequestBytes = 64 << 20
+	// window and socketBuffer let an ordinary call through in one read and one write.
+	window       = 4 << 20
+	socketBuffer = 128 << 10
 	// shutdownGrace is how long calls in flight get to finish.
 	shutdownGrace = 10 * time.Second
 )
@@ -36,44 +43,83 @@ type Options struct {
 }
 
 // Serve runs the function until ctx ends, and then lets calls in flight finish.
-// It takes the SDK's credentials and services; the SDK's own Serve cannot stop.
+// The Function cannot be used afterwards.
 func (f *Function) Serve(ctx context.Context, o Options) error {
-	var so sdk.ServeOptions
-	credentials := sdk.MTLSCertificates(o.TLSCertsDir)
-	if o.Insecure {
-		credentials = sdk.Insecure(true)
+	creds, err := o.credentials()
+	if err != nil {
+		return err
 	}
-	if err := credentials(&so); err != nil {
-		return fmt.Errorf("cannot read certificates: %w", err)
-	}
-	if so.Credentials == nil {
-		return errors.New("cannot serve without certificates: give --tls-certs-dir, or --insecure for development")
-	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.Address)
+	var lc net.ListenConfig
+	calls, err := lc.Listen(ctx, "tcp", o.Address)
 	if err != nil {
 		return fmt.Errorf("cannot listen: %w", err)
 	}
-	server := grpc.NewServer(grpc.Creds(so.Credentials), grpc.MaxRecvMsgSize(maxRequestBytes))
-	fnv1.RegisterFunctionRunnerServiceServer(server, f)
-	v1beta1.RegisterFunctionRunnerServiceServer(server, sdk.ServeBeta(f))
-	mux := http.NewServeMux()
-	mux.Handle("/metrics", promhttp.Handler())
-	metrics := &http.Server{Addr: o.MetricsAddress, Handler: mux, ReadHeaderTimeout: shutdownGrace}
-
-	f.log.Info("serving", "address", listener.Addr().String(), "tls", !o.Insecure)
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return server.Serve(listener) })
+	defer calls.Close()
+	var metrics net.Listener
 	if o.MetricsAddress != "" {
-		group.Go(metrics.ListenAndServe)
+		if metrics, err = lc.Listen(ctx, "tcp", o.MetricsAddress); err != nil {
+			return fmt.Errorf("cannot listen for metrics: %w", err)
+		}
+	}
+	f.log.Info("serving", "address", calls.Addr().String(), "tls", !o.Insecure)
+	return f.serve(ctx, creds, calls, metrics)
+}
+
+// credentials are the SDK's. Its Serve is not used, as it can neither stop nor take a codec.
+func (o Options) credentials() (credentials.TransportCredentials, error) {
+	var so sdk.ServeOptions
+	option := sdk.MTLSCertificates(o.TLSCertsDir)
+	if o.Insecure {
+		option = sdk.Insecure(true)
+	}
+	if err := option(&so); err != nil {
+		return nil, fmt.Errorf("cannot read certificates: %w", err)
+	}
+	if so.Credentials == nil {
+		return nil, errors.New("cannot serve without certificates: give --tls-certs-dir, or --insecure for development")
+	}
+	return so.Credentials, nil
+}
+
+func (f *Function) serve(ctx context.Context, creds credentials.TransportCredentials, calls, metrics net.Listener) error {
+	defer f.pool.Close()
+	server := grpc.NewServer(
+		grpc.Creds(creds), grpc.MaxRecvMsgSize(maxRequestBytes), grpc.ForceServerCodecV2(wire.Codec{}),
+		// Lasting goroutines keep their grown stacks, and fixed windows spare a ping for each call.
+		grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))), grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window),
+		grpc.ReadBufferSize(socketBuffer), grpc.WriteBufferSize(socketBuffer),
+	)
+	// The two versions of the service are the same on the wire.
+	for _, service := range []grpc.ServiceDesc{fnv1.FunctionRunnerService_ServiceDesc, v1beta1.FunctionRunnerService_ServiceDesc} {
+		service.Methods = []grpc.MethodDesc{{MethodName: "RunFunction", Handler: f.handle}}
+		server.RegisterService(&service, nil)
+	}
+	mux := http.NewServeMux()
+	mux.Handle("/metrics", promhttp.HandlerFor(f.metrics.registry, promhttp.HandlerOpts{}))
+	web := &http.Server{Handler: mux, ReadHeaderTimeout: shutdownGrace}
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return server.Serve(calls) })
+	if metrics != nil {
+		group.Go(func() error { return web.Serve(metrics) })
 	}
 	group.Go(func() error {
 		<-ctx.Done()
 		defer time.AfterFunc(shutdownGrace, server.Stop).Stop()
 		server.GracefulStop()
-		return metrics.Close()
+		return web.Close()
 	})
 	if err := group.Wait(); err != nil && !errors.Is(err, http.ErrServerClosed) && !errors.Is(err, grpc.ErrServerStopped) {
 		return fmt.Errorf("cannot serve: %w", err)
 	}
 	return nil
+}
+
+// handle is RunFunction for a server with the lean codec.
+func (f *Function) handle(_ any, ctx context.Context, decode func(any) error, _ grpc.UnaryServerInterceptor) (any, error) { //nolint:revive // gRPC sets the order.
+	var req wire.Request
+	if err := decode(&req); err != nil {
+		return nil, err
+	}
+	return f.run(ctx, &req)
 }

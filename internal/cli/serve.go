@@ -3,15 +3,20 @@ package cli
 import (
 	"log/slog"
 	"os"
+	"runtime"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"github.com/purlin-dev/purlin/function"
 )
 
+const maxCacheMiB = 1 << 20
+
 func newServe() *cobra.Command {
 	var o function.Options
-	var debug bool
+	var verbose bool
+	var cacheMiB int
 	cmd := &cobra.Command{
 		Use:     "serve",
 		GroupID: groupCluster,
@@ -22,12 +27,16 @@ func newServe() *cobra.Command {
 			if !o.Insecure && o.TLSCertsDir == "" {
 				return usagef("serving needs --tls-certs-dir, or --insecure for development")
 			}
+			if cacheMiB < 1 || cacheMiB > maxCacheMiB {
+				return usagef("--cache-mib must be from 1 to %d", maxCacheMiB)
+			}
 			level := slog.LevelInfo
-			if debug {
+			if verbose {
 				level = slog.LevelDebug
 			}
 			log := slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
-			return function.New(log).Serve(cmd.Context(), o)
+			defer runtime.KeepAlive(tuneCollector())
+			return function.New(log, function.WithCacheBytes(cacheMiB<<20)).Serve(cmd.Context(), o)
 		},
 	}
 	f := cmd.Flags()
@@ -35,6 +44,19 @@ func newServe() *cobra.Command {
 	f.StringVar(&o.TLSCertsDir, "tls-certs-dir", os.Getenv("TLS_SERVER_CERTS_DIR"), "folder with tls.crt, tls.key and ca.crt")
 	f.BoolVar(&o.Insecure, "insecure", false, "serve without TLS")
 	f.StringVar(&o.MetricsAddress, "metrics-address", ":8080", "where to serve metrics, or ''")
-	f.BoolVarP(&debug, "debug", "d", false, "log every call")
+	f.IntVar(&cacheMiB, "cache-mib", function.DefaultCacheBytes>>20, "most memory for expanded claims")
+	f.BoolVarP(&verbose, "debug", "d", false, "log every call")
 	return cmd
+}
+
+// tuneCollector suits the garbage collector to a server whose heap is either
+// tiny or mostly cache, unless GOGC is set. The heap may grow by half, and by
+// half of the ballast that is returned, which is never touched and so takes no memory.
+func tuneCollector() []byte {
+	const percent, ballast = 50, 32 << 20
+	if os.Getenv("GOGC") != "" {
+		return nil
+	}
+	debug.SetGCPercent(percent)
+	return make([]byte, ballast)
 }
