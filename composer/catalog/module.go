@@ -151,11 +151,11 @@ func (x *expansion) isSensitive(r ref.Ref) bool {
 // fix records the settings whose change would replace what the entry made.
 func (x *expansion) fix(e *entry, vars map[string]any) {
 	in, inst := e.infra, e.infra.instance
-	made := "a module"
+	made := in.typ.name
 	if inst.module == nil {
-		made = "objects"
+		made += " (in the cluster)"
 	}
-	e.node.Fixed = map[string]graph.Fixed{"type": {Value: quote(in.typ.name + " as " + made), Why: "it would destroy what exists"}}
+	e.node.Fixed = map[string]graph.Fixed{"type": {Value: quote(made), Why: "it would destroy what exists"}}
 	for name, onChange := range inst.replaces {
 		value := vars[name]
 		if f := in.typ.params.Fields[name]; f != nil {

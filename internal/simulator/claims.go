@@ -15,6 +15,8 @@ type composite struct {
 	invalid error
 	// refs is spec.crossplane.resourceRefs, by resource key.
 	refs map[string]id
+	// queries are those of the last call.
+	queries map[string]resource.Query
 }
 
 // Apply creates or edits a claim. g is its graph, or else invalid says why it has none.
@@ -75,7 +77,7 @@ func (c *Cluster) Restore() {
 	clear(c.cache)
 	clear(c.applied)
 	for _, cl := range c.claims {
-		cl.refs = nil
+		cl.refs, cl.queries = nil, nil
 	}
 }
 

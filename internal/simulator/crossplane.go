@@ -25,6 +25,9 @@ type Faults struct {
 	// Cut returns the keys that are applied before an error ends the reconcile,
 	// with no status written.
 	Cut func(keys []string) []string
+	// Unseeded makes the first call without answers to the last reconcile's
+	// queries, as Crossplane does before v2.4.
+	Unseeded bool
 }
 
 // A Reconciliation is one pass of Crossplane over a claim.
@@ -56,7 +59,10 @@ func (c *Cluster) Reconcile(name string, f Faults) (Reconciliation, error) {
 			r.Request.Observed[key] = o
 		}
 	}
-	err := c.call(&r)
+	if f.Unseeded {
+		cl.queries = nil
+	}
+	err := c.call(cl, &r)
 	if err == nil {
 		err = c.enact(cl, &r, f)
 	}
@@ -65,8 +71,12 @@ func (c *Cluster) Reconcile(name string, f Faults) (Reconciliation, error) {
 }
 
 func (c *Cluster) sync(stale func(resource.Object) bool) {
+	if stale == nil {
+		c.cache = maps.Clone(c.objects)
+		return
+	}
 	for _, key := range sorted(c.cache) {
-		if stale == nil || !stale(c.cache[key]) {
+		if !stale(c.cache[key]) {
 			delete(c.cache, key)
 		}
 	}
@@ -77,20 +87,20 @@ func (c *Cluster) sync(stale func(resource.Object) bool) {
 	}
 }
 
-// call repeats the composer until its queries stop changing.
-func (c *Cluster) call(r *Reconciliation) error {
-	var last map[string]resource.Query
+// call repeats the composer until its queries are those that it was given answers to.
+func (c *Cluster) call(cl *composite, r *Reconciliation) error {
 	for range maxCalls {
-		r.Response = composer.Advance(r.Request)
-		if len(r.Response.Queries)+len(last) == 0 || reflect.DeepEqual(r.Response.Queries, last) {
-			return nil
-		}
-		last, r.Request.Answers = r.Response.Queries, resource.Answers{}
-		for key, q := range last {
+		r.Request.Answers = resource.Answers{}
+		for key, q := range cl.queries {
 			if !q.Schema && slices.Contains(c.Uninstalled, q.Kind) {
 				return fmt.Errorf("the composer asked for the kind %s, which is not installed", q.Kind)
 			}
 			r.Request.Answers[key] = c.answer(q)
+		}
+		r.Response = composer.Advance(r.Request)
+		same := maps.EqualFunc(cl.queries, r.Response.Queries, func(_, _ resource.Query) bool { return true })
+		if cl.queries = r.Response.Queries; same {
+			return nil
 		}
 	}
 	return errors.New("the composer's queries did not settle")

@@ -2,6 +2,7 @@ package simulator
 
 import (
 	"encoding/json"
+	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -24,7 +25,7 @@ func (c *Cluster) Offline(cl claim.Claim, g *graph.Graph) {
 			c.AddPeer("peer", "AllowList")
 		}
 		switch {
-		case n.Borrowed == nil:
+		case n.Borrowed == nil || c.simulates(n.Borrowed):
 		case n.Borrowed.Claim != "":
 			c.lend(g, n)
 		case c.Get("NamespaceOffloading", "offloading") == nil:
@@ -33,6 +34,18 @@ func (c *Cluster) Offline(cl claim.Claim, g *graph.Graph) {
 		}
 	}
 	c.Apply(cl, &standIn, nil)
+}
+
+// simulates reports whether the owner of what is borrowed has been applied, and so needs no stand-in.
+func (c *Cluster) simulates(b *graph.Borrowed) bool {
+	for name, cl := range c.claims {
+		if b.Claim == name || b.Claim == "" && cl.graph != nil && slices.ContainsFunc(cl.graph.Nodes, func(n *graph.Node) bool {
+			return n.ID == graph.Offloading && n.Borrowed == nil
+		}) {
+			return true
+		}
+	}
+	return false
 }
 
 var simulatedHealth = &graph.Health{Healthy: "self.status.simulated", Failed: "!self.status.simulated"}
@@ -69,10 +82,15 @@ func (c *Cluster) lend(g *graph.Graph, n *graph.Node) {
 	b := n.Borrowed
 	status := claim.StatusOf(c.Get(claim.Kind, b.Claim))
 	status.ObservedGeneration = 1
+	with := []string{g.Name}
+	if shared := status.Node(b.Node).Shared; shared != nil {
+		with = append(with, shared.With...)
+	}
 	status.Nodes = append(slices.DeleteFunc(status.Nodes, func(s claim.NodeStatus) bool { return s.ID == b.Node }), claim.NodeStatus{
-		ID: b.Node, Phase: claim.Ready, Passed: "simulated", Shared: &claim.Shared{Type: b.Type, With: []string{g.Name}},
+		ID: b.Node, Phase: claim.Ready, Passed: "simulated", Shared: &claim.Shared{Type: b.Type, With: with},
 	})
 	outputs := map[string]json.RawMessage{}
+	maps.Copy(outputs, status.Outputs[strings.TrimPrefix(b.Node, "infra.")])
 	text, _ := json.Marshal(g) // A graph is plain data.
 	for _, m := range regexp.MustCompile(`\$\(` + regexp.QuoteMeta(n.ID) + `\.([\w-]+)`).FindAllSubmatch(text, -1) {
 		outputs[string(m[1])] = placeholder(b.Claim+"-"+b.Node, string(m[1]))

@@ -32,6 +32,8 @@ type target struct {
 	caution string
 	// token approves what is pending.
 	token string
+	// approved says that an approved plan is being applied.
+	approved bool
 }
 
 // aim picks a node's target, and assesses it.

@@ -26,6 +26,8 @@ func (p *pass) describe(n *node, t *target) {
 	case t.failure != nil:
 		s.Phase, s.Reason = claim.Failed, claim.ReasonRolledBack
 		s.Message = n.ID + " was rolled back" + at(" to ", t.objects) + ", as the new version " + t.failure.Cause + "; change it, or " + p.retryHint(n)
+	case t.approved:
+		s.Phase, s.Reason, s.Message = claim.Progressing, "Applying", n.ID+" is applying its approved plan"
 	case suspended && (s.Phase == claim.Ready || v.State == health.Pending):
 		if s.Reason, s.Message = "Suspended", n.ID+" is suspended, and applies nothing"; !t.passed {
 			s.Phase = claim.Held
@@ -39,7 +41,7 @@ func (p *pass) describe(n *node, t *target) {
 	case t.token != "":
 		s.Message += "; " + p.approveHint(n)
 	case v.State == health.Pending:
-		s.Phase, s.Reason, s.Message = phaseOf(health.Working, t.passed), "Applying", n.ID+" is applying" // Its approval is changing hands.
+		s.Phase, s.Reason, s.Message = claim.Progressing, "Applying", n.ID+" is applying" // Its approval is changing hands.
 	case v.Reason == "JobFailed":
 		s.Message += "; change it, or " + p.retryHint(n)
 	case v.Reason == "Drifted" && n.Data != nil && n.Data.Manual && !n.Data.State.Observed:

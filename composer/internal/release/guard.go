@@ -70,7 +70,11 @@ func (p *pass) fixedSettings(n *node, t *target) *stop {
 			changed = append(changed, name)
 		}
 	}
+	// Another type changes much else, and is the cause to name.
 	slices.Sort(changed)
+	if slices.Contains(changed, "type") {
+		changed = []string{"type"}
+	}
 	for _, name := range changed {
 		f := n.Fixed[name]
 		if !f.Approvable && (!neverApplied || name == "type" || name == "state") {

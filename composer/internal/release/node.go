@@ -152,9 +152,11 @@ func (p *pass) release(n *node, t *target) {
 	// A CronJob's running Jobs were made from the template before.
 	busy := slices.ContainsFunc(t.objects, func(o *object) bool { return len(o.live.List("status", "active")) > 0 })
 	settled := !busy && (t.passed || t.failure != nil && t.verdict.State == health.Healthy)
+	// What old pods mount goes after they do.
+	oldPods := slices.ContainsFunc(n.have, func(o *object) bool { return p.sent[o.key].held && o.record.anchors() })
 	for _, o := range n.have {
 		if sent := p.sent[o.key]; sent.held {
-			sent.spare = sent.spare || settled || t.failure != nil && o.record.Role == graph.Passing
+			sent.spare = sent.spare || settled && (o.record.anchors() || !oldPods) || t.failure != nil && o.record.Role == graph.Passing
 		}
 	}
 	p.describe(n, t)

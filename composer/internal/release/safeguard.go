@@ -118,7 +118,7 @@ func (p *pass) safeguardTerraform(n *node, t *target, o *object) {
 	}
 	if was.Approval != nil {
 		if p.stands(was.Approval, o.live) {
-			data.Approval = was.Approval
+			data.Approval, t.approved = was.Approval, true
 		}
 		return
 	}
@@ -130,7 +130,7 @@ func (p *pass) safeguardTerraform(n *node, t *target, o *object) {
 	case t.verdict.State == health.Pending && p.approves(token("plan", source)):
 		data.Approval = &approval{Token: token("plan", source), Plan: health.PendingPlan(o.live), Source: source}
 		data.Delete = data.Delete || asksDelete
-		t.verdict = health.Verdict{State: health.Working, Reason: "Applying", Message: "is applying"}
+		t.approved = true
 	case t.verdict.State == health.Pending:
 		t.token, t.verdict.Message = token("plan", source), p.planMessage(o, data.Guard, asksDelete)
 		if apply := o.live.Condition("Apply"); apply.Text("status") == "False" {

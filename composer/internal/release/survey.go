@@ -24,6 +24,9 @@ func (p *pass) survey() {
 			p.usages[key] = readUsage(live)
 			continue
 		}
+		if live.Controller() == nil && live.Label(claim.LabelClaim) != p.name {
+			continue // Crossplane noted the name, and a stranger took it before we did.
+		}
 		o := readObject(live)
 		o.composed = live.Controller() != nil
 		p.existing[o.key] = o

@@ -1,0 +1,205 @@
+package simulator_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/purlin-dev/purlin/composer/claim"
+)
+
+// A model is a claim in a form that any random edit leaves valid.
+type model struct {
+	// infra is in dependency order: an entry can need only those before it.
+	infra []entry
+	// uses holds the origins that the app refers to.
+	uses            []string
+	image, replicas int
+	has             [features]bool
+	// bad makes the claim invalid.
+	bad bool
+}
+
+type entry struct {
+	key, origin, typ        string
+	version, cidr           int
+	deletes, manual, paused bool
+	needs                   []string
+}
+
+// The optional parts of a claim.
+const (
+	worker = iota
+	cron
+	migration
+	afterwards
+	seed
+	manifests
+	access
+	rollback
+	canary
+	waves
+	autoscaling
+	offloading
+	dropOffloading
+	features
+)
+
+var (
+	types   = []string{"bucket", "network", "postgres", "module"}
+	origins = []string{"a", "b", "c", "d"}
+)
+
+func pick[T any](r *rand.Rand, from []T) T { return from[r.IntN(len(from))] }
+
+func some(r *rand.Rand, from []string) []string {
+	return slices.DeleteFunc(slices.Clone(from), func(string) bool { return r.IntN(2) == 0 })
+}
+
+func newModel(r *rand.Rand) model {
+	m := model{uses: some(r, origins), replicas: 2}
+	for range 1 + r.IntN(3) {
+		m.addEntry(r)
+	}
+	for range r.IntN(4) {
+		m.has[r.IntN(features)] = true
+	}
+	return m
+}
+
+func (m *model) index(origin string) int {
+	return slices.IndexFunc(m.infra, func(e entry) bool { return e.origin == origin })
+}
+
+func (m *model) addEntry(r *rand.Rand) {
+	if o := pick(r, origins); m.index(o) < 0 {
+		m.infra = append(m.infra, entry{key: o, origin: o, typ: pick(r, types), needs: some(r, origins), deletes: r.IntN(2) == 0, manual: r.IntN(5) == 0})
+	}
+}
+
+// edit returns the model with one random change, and says what it was.
+func (m model) edit(r *rand.Rand) (model, string) {
+	m.infra, m.bad = slices.Clone(m.infra), false
+	if len(m.infra) == 0 {
+		m.addEntry(r)
+	}
+	i := r.IntN(len(m.infra))
+	e := &m.infra[i]
+	edits := []struct {
+		name string
+		do   func()
+	}{
+		{"image", func() { m.image = r.IntN(3) }},
+		{"image and parameter", func() { m.image, e.version = r.IntN(3), r.IntN(3) }},
+		{"parameter", func() { e.version = r.IntN(3) }},
+		{"replicas", func() { m.replicas = 1 + r.IntN(3) }},
+		{"feature", func() { f := r.IntN(features); m.has[f] = !m.has[f] }},
+		{"another feature", func() { f := r.IntN(features); m.has[f] = !m.has[f] }},
+		{"references", func() { m.uses = some(r, origins) }},
+		{"edges", func() { e.needs = some(r, origins) }},
+		{"reverse edges", func() { slices.Reverse(m.infra) }},
+		{"add", func() { m.addEntry(r) }},
+		{"remove", func() { m.infra = slices.Delete(m.infra, i, i+1) }},
+		{"move", func() { e.key = e.origin + pick(r, []string{"", "1", "2"}) }},
+		{"rename", func() {
+			if o := pick(r, origins); m.index(o) < 0 {
+				e.key, e.origin = o, o
+			}
+		}},
+		{"retype", func() { e.typ = pick(r, types) }},
+		{"replacing parameter", func() { e.cidr = r.IntN(2) }},
+		{"deletion policy", func() { e.deletes = !e.deletes }},
+		{"approval", func() { e.manual = !e.manual }},
+		{"suspend", func() { e.paused = !e.paused }},
+		{"bad", func() { m.bad = true }},
+	}
+	chosen := pick(r, edits)
+	name := chosen.name + " " + e.key
+	chosen.do()
+	return m, name
+}
+
+type object = map[string]any
+
+// reference returns one to the most telling output of an entry.
+func (e entry) reference() string {
+	return fmt.Sprintf("$(infra.%s.%s)", e.key, map[string]string{"bucket": "name", "network": "vpcId", "postgres": "password", "module": "id"}[e.typ])
+}
+
+func (m model) entrySpec(i int) object {
+	e := m.infra[i]
+	spec, inputs, dependsOn := object{"suspend": e.paused}, object{}, []any{}
+	for _, need := range m.infra[:i] {
+		switch {
+		case !slices.Contains(e.needs, need.origin):
+		case e.typ == "module":
+			inputs["from_"+need.origin] = need.reference()
+		case e.typ == "postgres" && need.typ == "network":
+			inputs["subnetIds"] = "$(infra." + need.key + ".subnetIds)"
+		default:
+			dependsOn = append(dependsOn, "infra."+need.key)
+		}
+	}
+	params := map[string]object{
+		"bucket":   {"versioning": e.version == 1},
+		"network":  {"cidr": fmt.Sprintf("10.%d.0.0/16", e.cidr)},
+		"postgres": {"storage": float64(20 + e.version)},
+		"module":   {"source": "modules", "path": "m", "variables": object{"v": float64(e.version)}, "outputs": object{"id": object{}}},
+	}[e.typ]
+	if e.typ == "postgres" && inputs["subnetIds"] == nil {
+		params["subnetIds"] = []any{"subnet"}
+	}
+	spec[e.typ], spec["inputs"], spec["dependsOn"] = params, inputs, dependsOn
+	spec["deletionPolicy"] = map[bool]string{true: "Delete", false: "Retain"}[e.deletes]
+	if e.manual {
+		spec["approval"] = "Manual"
+	}
+	if e.key != e.origin {
+		spec["movedFrom"] = e.origin
+	}
+	return spec
+}
+
+func (m model) claim() claim.Claim {
+	infra, env, grants := object{}, object{}, object{}
+	for i, e := range m.infra {
+		if infra[e.key] = m.entrySpec(i); slices.Contains(m.uses, e.origin) {
+			env["USE_"+e.origin] = e.reference()
+		}
+		if m.has[access] && e.typ == "bucket" {
+			grants[e.key] = "read"
+		}
+	}
+	if m.bad {
+		env["BAD"] = "$(infra.nowhere.name)"
+	}
+	rollout := object{"rollback": m.has[rollback]}
+	app := object{"image": fmt.Sprintf("web:%d", m.image), "port": 80.0, "replicas": float64(m.replicas), "env": env, "access": grants, "rollout": rollout}
+	jobs := object{}
+	spec := object{"app": app, "infra": infra, "jobs": jobs}
+	for f, job := range map[int]object{cron: {"schedule": "@daily"}, migration: {"when": "BeforeRollout"}, afterwards: {"when": "AfterRollout"}, seed: {"when": "Once"}} {
+		if m.has[f] {
+			jobs[fmt.Sprintf("j%d", f)] = job
+		}
+	}
+	if m.has[worker] {
+		spec["workers"] = object{"w": object{}}
+	}
+	if m.has[manifests] {
+		spec["manifests"] = object{"docs": object{"sourceRef": object{"name": "docs"}, "substitute": object{"V": fmt.Sprint(m.image)}}}
+	}
+	if m.has[offloading] {
+		spec["offloading"] = object{"deletionPolicy": map[bool]string{true: "Delete", false: "Retain"}[m.has[dropOffloading]]}
+	}
+	switch here := (object{"strategy": "Local"}); {
+	case m.has[waves]:
+		there := map[bool]object{true: {"strategy": "Remote"}, false: here}[m.has[offloading]]
+		rollout["waves"] = []any{object{"name": "here", "placement": here}, object{"name": "there", "placement": there}}
+	case m.has[canary]:
+		rollout["canary"] = []any{object{"percent": 30.0}, object{"percent": 100.0}}
+	}
+	if m.has[autoscaling] && !m.has[waves] {
+		app["autoscaling"], app["resources"] = object{"max": 5.0}, object{"requests": object{"cpu": 1.0}}
+	}
+	return claim.Claim{Name: claimName, Namespace: namespace, Spec: spec}
+}
