@@ -76,6 +76,14 @@ func (f *Function) Calls(namespace, name string) (int, Call) {
 	return f.recorder.calls(types.NamespacedName{Namespace: namespace, Name: name})
 }
 
+// Intercept calls hook with each of a claim's calls, after the function has answered and before Crossplane hears it,
+// until stop. What the hook changes in the cluster makes that answer a stale one. It needs Config.Record.
+func (f *Function) Intercept(namespace, name string, hook func(Call)) (stop func()) {
+	claim := types.NamespacedName{Namespace: namespace, Name: name}
+	f.recorder.hooks.Store(claim, hook)
+	return func() { f.recorder.hooks.Delete(claim) }
+}
+
 func (p *Plane) startFunction(ctx context.Context) (err error) {
 	if p.config.Function == "" {
 		return nil

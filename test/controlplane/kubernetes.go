@@ -24,7 +24,8 @@ import (
 // Ready with no heartbeat.
 var controllers = []string{
 	"clusterrole-aggregation", "cronjob", "deployment", "disruption", "garbagecollector", "horizontalpodautoscaling", "job",
-	"namespace", "podgc", "pvc-protection", "replicaset", "root-ca-cert-publisher", "serviceaccount", "ttl-after-finished",
+	"namespace", "persistentvolume-binder", "podgc", "pvc-protection", "replicaset", "root-ca-cert-publisher", "serviceaccount",
+	"statefulset", "ttl-after-finished",
 }
 
 func (p *Plane) startAPIServer(ctx context.Context) (err error) {

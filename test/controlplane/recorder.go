@@ -29,6 +29,7 @@ type recorder struct {
 	mu     sync.Mutex
 	count  map[types.NamespacedName]int
 	latest map[types.NamespacedName]Call
+	hooks  sync.Map // A func(Call) by claim.
 }
 
 func (p *Plane) startRecorder(addr, functionAddr string) (*recorder, error) {
@@ -73,6 +74,9 @@ func (r *recorder) RunFunction(ctx context.Context, req *fnv1.RunFunctionRequest
 
 	metadata := req.GetObserved().GetComposite().GetResource().GetFields()["metadata"].GetStructValue().GetFields()
 	claim := types.NamespacedName{Namespace: metadata["namespace"].GetStringValue(), Name: metadata["name"].GetStringValue()}
+	if hook, ok := r.hooks.Load(claim); ok {
+		hook.(func(Call))(call)
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.count[claim]++

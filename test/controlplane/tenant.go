@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -17,6 +18,7 @@ import (
 	"github.com/fluxcd/pkg/apis/meta"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
@@ -52,28 +54,46 @@ func (p *Plane) CreateTenant(ctx context.Context, namespace, modules string) err
 // Publish makes the content of dir the artifact of an OCIRepository, which it creates if need be, standing in for
 // source-controller and a registry. It returns the revision, which is new on every call, even for the same content.
 func (p *Plane) Publish(ctx context.Context, namespace, name, dir string) (string, error) {
+	return p.publish(ctx, &sourcev1.OCIRepository{
+		ObjectMeta: published(namespace, name),
+		Spec:       sourcev1.OCIRepositorySpec{URL: "oci://example.invalid/" + name, Interval: metav1.Duration{Duration: time.Hour}},
+	}, dir)
+}
+
+// PublishGit is Publish for a GitRepository.
+func (p *Plane) PublishGit(ctx context.Context, namespace, name, dir string) (string, error) {
+	return p.publish(ctx, &sourcev1.GitRepository{
+		ObjectMeta: published(namespace, name),
+		Spec:       sourcev1.GitRepositorySpec{URL: "https://example.invalid/" + name, Interval: metav1.Duration{Duration: time.Hour}},
+	}, dir)
+}
+
+func published(namespace, name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{publishedLabel: "true"}}
+}
+
+func (p *Plane) publish(ctx context.Context, source client.Object, dir string) (string, error) {
 	artifact, err := p.artifacts.add(dir)
 	if err != nil {
 		return "", fmt.Errorf("cannot publish %s: %w", dir, err)
 	}
-	source := &sourcev1.OCIRepository{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{publishedLabel: "true"}},
-		Spec:       sourcev1.OCIRepositorySpec{URL: "oci://example.invalid/" + name, Interval: metav1.Duration{Duration: time.Hour}},
-	}
 	if _, err := controllerutil.CreateOrUpdate(ctx, p.Client, source, func() error { return nil }); err != nil {
-		return "", fmt.Errorf("cannot create source %s: %w", name, err)
+		return "", fmt.Errorf("cannot create source %s: %w", source.GetName(), err)
 	}
-	patch := client.MergeFrom(source.DeepCopy())
-	source.Status = sourcev1.OCIRepositoryStatus{
-		ObservedGeneration: source.Generation,
+	// These fields are the same in the status of every kind of source.
+	patch, err := json.Marshal(map[string]sourcev1.OCIRepositoryStatus{"status": {
+		ObservedGeneration: source.GetGeneration(),
 		Artifact:           artifact,
 		Conditions: []metav1.Condition{{
 			Type: meta.ReadyCondition, Status: metav1.ConditionTrue, Reason: meta.SucceededReason,
-			Message: "stored artifact " + artifact.Revision, ObservedGeneration: source.Generation, LastTransitionTime: metav1.Now(),
+			Message: "stored artifact " + artifact.Revision, ObservedGeneration: source.GetGeneration(), LastTransitionTime: metav1.Now(),
 		}},
+	}})
+	if err == nil {
+		err = p.Client.Status().Patch(ctx, source, client.RawPatch(types.MergePatchType, patch))
 	}
-	if err := p.Client.Status().Patch(ctx, source, patch); err != nil {
-		return "", fmt.Errorf("cannot publish to source %s: %w", name, err)
+	if err != nil {
+		return "", fmt.Errorf("cannot publish to source %s: %w", source.GetName(), err)
 	}
 	return artifact.Revision, nil
 }

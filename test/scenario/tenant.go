@@ -93,6 +93,12 @@ func (n *Tenant) Publish(source, dir string) {
 	n.Expect(n.Plane.Publish(n.T.Context(), n.Namespace, source, dir)).Error().NotTo(HaveOccurred())
 }
 
+// PublishModules makes a folder the content of "modules", the source that the built-in environment opens to claims.
+func (n *Tenant) PublishModules(dir string) {
+	n.T.Helper()
+	n.Expect(n.Plane.PublishGit(n.T.Context(), n.Namespace, "modules", dir)).Error().NotTo(HaveOccurred())
+}
+
 // Get returns an object, or nil if there is none.
 func (n *Tenant) Get(kind schema.GroupVersionKind, name string) resource.Object {
 	n.T.Helper()
