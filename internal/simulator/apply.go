@@ -21,7 +21,7 @@ var immutable = map[string][][]string{
 // apply is a server-side apply: what was sent before and is left out now goes,
 // and what others own stays.
 func (c *Cluster) apply(owner, o, live resource.Object) error {
-	o = With(With(o, nil, "metadata", "uid"), nil, "metadata", "resourceVersion")
+	o = With(o, nil, "metadata", "resourceVersion")
 	key := idOf(o.Ref())
 	last := c.applied[key]
 	switch controller := live.Controller(); {

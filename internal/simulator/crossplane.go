@@ -160,7 +160,10 @@ func (c *Cluster) enact(cl *composite, r *Reconciliation, f Faults) error {
 	for _, key := range keys {
 		o := desired[key]
 		live := c.objects[idOf(o.Ref())]
-		if o.UID() != "" && (o.UID() != live.UID() || o.Text("metadata", "resourceVersion") != live.Text("metadata", "resourceVersion")) {
+		if o.UID() != "" {
+			return fmt.Errorf("the composer sent %s with a uid, which Crossplane cannot store", o.Ref())
+		}
+		if version := o.Text("metadata", "resourceVersion"); version != "" && live != nil && version != live.Text("metadata", "resourceVersion") {
 			return nil // A conflict: Crossplane tries again.
 		}
 		if f.Refuses != nil && f.Refuses(o) {

@@ -133,11 +133,10 @@ func (o *object) manifest() resource.Object {
 	if o.fallback != "" {
 		m.Set(o.fallback, "metadata", "annotations", fallbackAnnotation)
 	}
-	// What we hold is what we read, and reads can be stale. These make the API
-	// server refuse the write, where it would undo a release or revive a deleted object.
-	if o.held && o.live.UID() != "" {
-		m.Set(o.live.UID(), "metadata", "uid")
-		m.Set(o.live.Text("metadata", "resourceVersion"), "metadata", "resourceVersion")
+	// What we hold is what we read, and reads can be stale. This makes the API server
+	// refuse the write where it would undo a release. Crossplane cannot take a uid here.
+	if version := o.live.Text("metadata", "resourceVersion"); o.held && version != "" {
+		m.Set(version, "metadata", "resourceVersion")
 	}
 	return m
 }

@@ -100,7 +100,8 @@ func (p *pass) found(live resource.Object) {
 		return
 	}
 	o := readObject(live)
-	if live.Terminating() {
+	// A stale read may show an object that we dropped as it was. To send it again would revive it.
+	if live.Terminating() || live.Controller() != nil && slices.Contains(p.prior.Removing, o.ref) {
 		p.leaving[o.key] = o
 		return
 	}
