@@ -123,7 +123,11 @@ func (p *Plane) run(name, path string, env []string, args ...string) (*process, 
 }
 
 func (p *Plane) baseEnv() []string {
-	return []string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.path("home"), "TMPDIR=" + p.path("tmp"), "AWS_EC2_METADATA_DISABLED=true"}
+	return []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + p.path("home"), "TMPDIR=" + p.path("tmp"), "AWS_EC2_METADATA_DISABLED=true",
+		// Every program here is written in Go, and a test machine is shorter of CPU than of memory.
+		"GOGC=400", "GOMEMLIMIT=1GiB",
+	}
 }
 
 // Err reports every process of the plane that has ended by itself.
