@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/yaml"
@@ -102,11 +103,11 @@ func (c *Claim) AwaitNode(id string, phase claim.Phase, reason string) claim.Nod
 func (c *Claim) AwaitStatus(what string, ok func(claim.Status) bool) claim.Status {
 	c.T.Helper()
 	var status claim.Status
-	c.Eventually(func() bool {
+	c.Eventually(c.onChange(AppWithInfra, func() bool {
 		o := c.Object()
 		status = claim.StatusOf(o)
 		return o != nil && status.ObservedGeneration == o.Generation() && ok(status)
-	}).Should(BeTrue(), func() string {
+	})).Should(BeTrue(), func() string {
 		return fmt.Sprintf("%s waited for %s, and is %s: %s", c.Name, what, status.Phase, status.Message)
 	})
 	return status
@@ -124,7 +125,7 @@ func (c *Claim) Reconcile() {
 		c.Eventually(func() string {
 			_, call := c.Plane.Function.Calls(c.Namespace, c.Name)
 			return resource.Object(call.Request.GetObserved().GetComposite().GetResource().AsMap()).Annotation(key)
-		}).Should(Equal(token), "Crossplane does not reconcile %s", c.Name)
+		}).WithPolling(100*time.Millisecond).Should(Equal(token), "Crossplane does not reconcile %s", c.Name)
 	}
 }
 

@@ -99,6 +99,26 @@ func (h *history) since(mark Mark) []Change {
 	return changes
 }
 
+// onChange returns a check for Eventually that calls done only when an object of the kind has changed, or after a
+// while. Tests that poll would otherwise make a third of the API server's requests.
+func (n *Tenant) onChange(kind schema.GroupVersionKind, done func() bool) func() bool {
+	const longest = 5 * time.Second
+	var checked time.Time
+	return func() bool {
+		if time.Since(checked) < longest && !n.history.changedAfter(kind, checked) {
+			return false
+		}
+		checked = time.Now()
+		return done()
+	}
+}
+
+func (h *history) changedAfter(kind schema.GroupVersionKind, t time.Time) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.ContainsFunc(h.changes, func(c Change) bool { return c.Seen.After(t) && c.Is(kind, "") })
+}
+
 func markOf(resourceVersion string) Mark {
 	revision, _ := strconv.ParseInt(resourceVersion, 10, 64)
 	return Mark(revision)

@@ -56,7 +56,7 @@ func NewTenant(t testing.TB, plane *controlplane.Plane, namespace string) *Tenan
 	t.Helper()
 	n := &Tenant{WithT: NewWithT(t), T: t, Plane: plane, Namespace: namespace}
 	n.SetDefaultEventuallyTimeout(patience)
-	n.SetDefaultEventuallyPollingInterval(250 * time.Millisecond)
+	n.SetDefaultEventuallyPollingInterval(500 * time.Millisecond)
 	n.Expect(plane.CreateTenant(t.Context(), namespace, standin.Modules())).To(Succeed())
 	n.Watch(AppWithInfra, Terraform, Usage, Deployment, Job, Pod, Secret)
 	t.Cleanup(func() {
@@ -150,8 +150,8 @@ func (n *Tenant) Delete(o resource.Object, options ...client.DeleteOption) {
 func (n *Tenant) AwaitGone(objects ...resource.Object) {
 	n.T.Helper()
 	for _, o := range objects {
-		n.Eventually(func() string { return n.Get(Unstructured(o).GroupVersionKind(), o.Ref().Name).UID() }).
-			ShouldNot(Equal(o.UID()), "%s is still there", o.Ref())
+		kind := Unstructured(o).GroupVersionKind()
+		n.Eventually(n.onChange(kind, func() bool { return n.Get(kind, o.Ref().Name).UID() != o.UID() })).Should(BeTrue(), "%s is still there", o.Ref())
 	}
 }
 
