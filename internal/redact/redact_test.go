@@ -1,0 +1,57 @@
+package redact_test
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/purlin-dev/purlin/internal/redact"
+)
+
+func TestClean(t *testing.T) {
+	const password = `p@ss w/"rd<`
+	for name, c := range map[string]struct {
+		values     []string
+		text, want string
+	}{
+		"as it is":              {[]string{password}, `is p@ss w/"rd<.`, "is X."},
+		"in a query":            {[]string{password}, "?p=p%40ss+w%2F%22rd%3C&", "?p=X&"},
+		"in a URL":              {[]string{password}, "//app:p%40ss%20w%2F%22rd%3C@db", "//app:X@db"},
+		"in JSON":               {[]string{password}, `{"p":"p@ss w/\"rd\u003c"}`, `{"p":"X"}`},
+		"quoted":                {[]string{password}, `"p@ss w/\"rd<"`, `"X"`},
+		"in base64":             {[]string{"hunter2"}, "aHVudGVyMg==", "X=="},
+		"wrapped by Terraform":  {[]string{password}, "│ got p@ss\n│ w/\"rd< again", "│ got X again"},
+		"split by a colour":     {[]string{"hunter2"}, "hun\x1b[31mter2", "X"},
+		"one line of a key":     {[]string{"BEGIN\nMIIEvQIBADAN\nEND"}, "bad block MIIEvQIBADAN", "bad block X"},
+		"an element of a list":  {[]string{`["first-key", {"pin": 123456}]`}, "first-key 123456", "X X"},
+		"the password of a URL": {[]string{"postgres://app:hunter%32@db/app"}, "password hunter2 for app", "password X for app"},
+		"two that overlap":      {[]string{"abcdef", "defghi"}, "-abcdefghi-", "-X-"},
+		"part of the mask":      {[]string{"hunter2", "sens"}, "hunter2", "X"},
+		"not UTF-8":             {[]string{"ab\xff cd"}, "=ab\xff cd", "=X"},
+		"too short to search":   {[]string{"a", ""}, "a cat", "a cat"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var s redact.Set
+			for _, v := range c.values {
+				s.Add(v)
+			}
+			NewWithT(t).Expect(s.Clean(c.text)).To(Equal(strings.ReplaceAll(c.want, "X", redact.Mask)))
+		})
+	}
+}
+
+func TestPrintable(t *testing.T) {
+	for name, c := range map[string]struct{ text, want string }{
+		"text":                 {"größe ✓\nnext", "größe ✓\nnext"},
+		"colour and movement":  {"\x1b[1;31ma\x1b[0m\x1b[2Jb", "ab"},
+		"a terminal's command": {"\x1b]0;title\aa\x1b]8;;link\x1b\\b", "ab"},
+		"a lone escape":        {"a\x1bb", "ab"},
+		"overwriting":          {"a\rb\bc\x7f", "abc"},
+		"eight-bit controls":   {"a\u009bb\x9b", "ab\ufffd"},
+		"reordering":           {"a\u202eb\u200b\u2028", "ab"},
+		"a tab":                {"a\tb", "a b"},
+	} {
+		t.Run(name, func(t *testing.T) { NewWithT(t).Expect(redact.Printable(c.text)).To(Equal(c.want)) })
+	}
+}
