@@ -1,0 +1,8 @@
+# purlin package --catalog catalog --out platform/generated
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - generated/configuration/definition.yaml
+  - generated/configuration/composition.yaml
+  - generated/rbac/approval.yaml
+  - generated/rbac/crossplane.yaml
