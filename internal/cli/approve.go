@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/purlin-dev/purlin/internal/cluster"
+)
+
+type approveResult struct {
+	*cluster.Change
+	Approved bool `json:"approved"`
+}
+
+func newApprove() *cobra.Command {
+	var yes, dryRun bool
+	var only string
+	cmd := &cobra.Command{
+		Use:     "approve CLAIM [NODE]",
+		GroupID: groupCluster,
+		Short:   "Show a pending plan, and approve just that one",
+		Long: `Approve shows the change that a node is waiting to make, with sensitive values
+masked, and asks before it approves it. The approval covers those inputs at that
+revision of the module, and no later change. NODE may be left out if only one
+is waiting.
+
+It takes the approve verb on the claim, which the role purlin:approver grants.`,
+		Example: `  purlin approve shop infra.db -n shop-prod
+
+  # In a pipeline: show it in one step, and approve what was shown in another.
+  purlin approve shop infra.db --dry-run
+  purlin approve shop infra.db --yes --only 3f9c0a7be412`,
+		Args: claimAndNode(1),
+	}
+	flags, output := addClusterFlags(cmd), addFormat(cmd, "text", "json")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "approve without asking")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the change and its token, and approve nothing")
+	cmd.Flags().StringVar(&only, "only", "", "fail unless the change has this `token`")
+	cmd.MarkFlagsMutuallyExclusive("yes", "dry-run")
+	cmd.ValidArgsFunction = flags.completeClaim((*cluster.Claim).Approvable)
+	cmd.RunE = flags.run(func(cmd *cobra.Command, conn *connection, args []string) error {
+		if output.isJSON() && !yes && !dryRun {
+			return usagef("-o json needs --yes or --dry-run")
+		}
+		ctx := cmd.Context()
+		cl, err := conn.Claim(ctx, conn.namespace, args[0])
+		if err != nil {
+			return err
+		}
+		change, err := conn.Pending(ctx, cl, nodeArg(args))
+		if err != nil {
+			return err
+		}
+		// An empty --only is a variable that a script failed to set.
+		if cmd.Flags().Changed("only") && only != change.Token {
+			return fmt.Errorf("the change of %s is not %q, so nothing was approved; look at it again", change.Node, only)
+		}
+		if !output.isJSON() {
+			fmt.Fprintln(conn.out, conn.screen.Change(change))
+		}
+		if dryRun {
+			command := conn.screen.Command("purlin", "approve", cl.Name, change.Node, "--yes", "--only", change.Token, "-n", cl.Namespace)
+			return conn.show(output, approveResult{Change: change}, "To approve just this change:\n  "+command+"\n")
+		}
+		if !yes {
+			if err := confirmApproval(cmd, fmt.Sprintf("Approve %s of %s in %s?", change.Node, cl.Name, cl.Namespace)); err != nil {
+				return err
+			}
+		}
+		if err := conn.Approve(ctx, cl, change); err != nil {
+			return err
+		}
+		return conn.show(output, approveResult{change, true}, conn.screen.Text("Approved %s of %s.", change.Node, cl.Name)+conn.follow(cl))
+	})
+	return cmd
+}
+
+// confirmApproval asks a person. Piped input is no person, and has seen no plan.
+func confirmApproval(cmd *cobra.Command, question string) error {
+	if !term.IsTerminal(int(os.Stdin.Fd())) {
+		return usagef("nothing was approved: there is no terminal to ask on; give --yes")
+	}
+	fmt.Fprint(cmd.ErrOrStderr(), question, " [y/N] ")
+	answers := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // The end of input is a no.
+		answers <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case answer := <-answers:
+		if answer == "y" || answer == "yes" {
+			return nil
+		}
+	case <-cmd.Context().Done():
+		fmt.Fprintln(cmd.ErrOrStderr())
+	}
+	return errors.New("nothing was approved")
+}

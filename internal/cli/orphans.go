@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/purlin-dev/purlin/internal/cluster"
+)
+
+func newOrphans() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "orphans",
+		GroupID: groupCluster,
+		Short:   "List retained state and objects that no claim uses",
+		Long: `Orphans lists Terraform state that nothing uses, objects that were retained when
+their claim went, and Terraform objects that have not finished going. It deletes
+nothing. It sees state that is kept in Secrets, and not that in other backends.`,
+		Example: `  purlin orphans -n shop-prod
+  purlin orphans -A -o json`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	flags, output := addClusterFlags(cmd).withAllNamespaces(cmd), addFormat(cmd, "text", "json")
+	cmd.RunE = flags.run(func(cmd *cobra.Command, conn *connection, _ []string) error {
+		orphans, notes, err := conn.Orphans(cmd.Context(), conn.namespace)
+		if err != nil {
+			return err
+		}
+		for _, note := range notes {
+			fmt.Fprintln(cmd.ErrOrStderr(), "purlin:", note)
+		}
+		text := conn.screen.Orphans(orphans, conn.namespace == "")
+		if len(orphans) == 0 {
+			orphans, text = []cluster.Orphan{}, "No orphans in "+conn.where()+".\n"
+		}
+		return conn.show(output, map[string][]cluster.Orphan{"orphans": orphans}, text)
+	})
+	return cmd
+}

@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/purlin-dev/purlin/internal/cluster"
+)
+
+type retryResult struct {
+	Node string `json:"node"`
+	// Started says that the claim's status has shown the new try.
+	Started bool `json:"started"`
+}
+
+func newRetry() *cobra.Command {
+	var timeout time.Duration
+	cmd := &cobra.Command{
+		Use:     "retry CLAIM [NODE]",
+		GroupID: groupCluster,
+		Short:   "Try a failed job, apply or rolled-back release again",
+		Long: `Retry runs a failed job again, has a failed or drifted Terraform node planned
+afresh, has Flux apply failed manifests now, or releases again a version that
+was rolled back. NODE may be left out if only one has failed. If a retry would
+do nothing, it says why and exits with 1.
+
+It returns once the new try shows in the claim's status, so that status --wait
+does not take the old failure for its outcome.`,
+		Example: `  purlin retry shop jobs.migrate -n shop-prod
+  purlin retry shop && purlin status shop --wait`,
+		Args: claimAndNode(1),
+	}
+	flags, output := addClusterFlags(cmd), addFormat(cmd, "text", "json")
+	cmd.Flags().DurationVar(&timeout, "timeout", 30*time.Second, "how long to wait for the try to start")
+	cmd.ValidArgsFunction = flags.completeClaim((*cluster.Claim).Retryable)
+	cmd.RunE = flags.run(func(cmd *cobra.Command, conn *connection, args []string) error {
+		ctx := cmd.Context()
+		cl, err := conn.Claim(ctx, conn.namespace, args[0])
+		if err != nil {
+			return err
+		}
+		n, err := conn.Retry(ctx, cl, nodeArg(args), time.Now())
+		if err != nil {
+			return err
+		}
+		result := retryResult{Node: n.ID, Started: conn.AwaitChange(ctx, cl, n, timeout)}
+		text := conn.screen.Text("Retrying %s of %s.", n.ID, cl.Name)
+		if !result.Started {
+			text = conn.screen.Text("Asked for a retry of %s of %s. Its status does not show a new try yet.", n.ID, cl.Name)
+		}
+		return conn.show(output, result, text+conn.follow(cl))
+	})
+	return cmd
+}
