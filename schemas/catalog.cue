@@ -11,6 +11,9 @@ package std
 	environments: [string]: #Environment
 	// The fields that stand beside an infra type, and the Terraform object that a module becomes.
 	infra: _infra
+
+	// CUE lets a misspelt key through beside an embedding, so the loader checks against these.
+	#shapes: {types: #Type, environments: #Environment}
 }
 
 // The built-in catalog is a catalog like any other.

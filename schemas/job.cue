@@ -41,7 +41,7 @@ workloads: job: {
 			podReplacementPolicy: "Failed"
 			template: metadata: labels: Pod.labels
 			if len(Pod.annotations) > 0 {template: metadata: annotations: Pod.annotations}
-			template: spec: Pod.spec & (_placed & {placement: w.placement}).out & {restartPolicy: "Never"}
+			template: spec: Pod.spec & (_placed & {placement: w.placement, from: input}).out & {restartPolicy: "Never"}
 		}
 
 		output: problems: Pod.problems

@@ -39,6 +39,8 @@ _requirements: {
 // _placed turns a #Placement into fields of a pod's spec.
 _placed: {
 	placement: _
+	// The template's input, whose peers are the clusters that have the namespace.
+	from: _
 	if placement.strategy == "Local" {out: affinity: _atHome}
 	if placement.strategy != "Local" {
 		out: tolerations: [{key: "virtual-node.liqo.io/not-allowed", operator: "Exists", effect: "NoExecute"}]
@@ -46,6 +48,7 @@ _placed: {
 			{matchExpressions: [
 				{_virtual, operator: "In"},
 				if placement.clusterSelector != _|_ for r in (_requirements & {selector: placement.clusterSelector}).out {r},
+				if from.peers != _|_ for r in (_requirements & {selector: from.peers}).out {r},
 			]},
 			if placement.strategy == "LocalAndRemote" {_local},
 		]

@@ -95,10 +95,11 @@ _pod: {
 		containers: [main]
 		if len(inits) > 0 {initContainers: inits}
 		if len(podVolumes) > 0 {volumes: podVolumes}
-		if len(w.imagePullSecrets) > 0 {imagePullSecrets: [for s in w.imagePullSecrets {name: s}]}
+		if len(w.imagePullSecrets) > 0 {imagePullSecrets: [for s, _ in {for s in w.imagePullSecrets {(s): true}} {name: s}]}
 		if w.terminationGracePeriodSeconds != _|_ {terminationGracePeriodSeconds: w.terminationGracePeriodSeconds}
-		if in.role != _|_ {serviceAccountName: in.role.serviceAccount}
-		if w.serviceAccountName != _|_ && in.role == _|_ {serviceAccountName: w.serviceAccountName}
+
+		// Always spelt out: once left out, the API server would refill it from the deprecated serviceAccount.
+		serviceAccountName: [if in.role != _|_ {in.role.serviceAccount}, if w.serviceAccountName != _|_ {w.serviceAccountName}, "default"][0]
 		if w.serviceAccountName == _|_ {automountServiceAccountToken: false}
 		enableServiceLinks: false
 		securityContext: {
@@ -112,9 +113,10 @@ _pod: {
 		if in.role != _|_ && w.serviceAccountName != _|_ {
 			serviceAccountName: "cannot be set together with access, which gives the pods a ServiceAccount of their own"
 		}
-		for k, _ in w.labels if strings.HasPrefix(k, "platform.purlin.dev/") {
-			labels: "\(k) is Purlin's own; use another prefix"
-		}
+		let takenLabels = [for k, _ in w.labels if k =~ #"^(platform\.purlin\.dev/.*|(batch\.kubernetes\.io/)?(job-name|controller-uid)|pod-template-hash)$"# {k}]
+		if len(takenLabels) > 0 {labels: "\(takenLabels[0]) is for Purlin or Kubernetes to set; use another key"}
+		let takenAnnotations = [for k, _ in w.annotations if k =~ #"^((container\.)?(seccomp|apparmor)\.security\.\w+\.kubernetes\.io/|controller\.kubernetes\.io/pod-deletion-cost$)"# {k}]
+		if len(takenAnnotations) > 0 {annotations: "\(takenAnnotations[0]) steers Kubernetes, and cannot be set in a claim; remove it"}
 		for n, _ in w.volumes if strings.HasPrefix(n, "purlin-") {
 			"volumes.\(n)": "names that start with purlin- are taken; use another"
 		}

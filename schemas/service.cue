@@ -115,6 +115,9 @@ workloads: service: {
 					settings: input.environment.routes
 				}).out
 			}
+			if r.annotations["kubernetes.io/ingress.class"] != _|_ && input.environment.routes.className != _|_ {
+				output: problems: "routes.\(key).annotations": "cannot choose the Ingress class, which the environment sets"
+			}
 			if !list.Contains(tcp, Port) {output: problems: "routes.\(key).port": _noSuchPort}
 		}
 
@@ -163,7 +166,7 @@ _deployment: {
 			if w.rollout.strategy == "RollingUpdate" {strategy: rollingUpdate: {maxSurge: "25%", maxUnavailable: 0}}
 			template: metadata: labels: pod.labels & own
 			if len(pod.annotations) > 0 {template: metadata: annotations: pod.annotations}
-			template: spec: pod.spec & (_placed & {placement: Placement}).out
+			template: spec: pod.spec & (_placed & {placement: Placement, from: in}).out
 			if len(w.spread) > 0 {
 				template: spec: topologySpreadConstraints: [
 					for over, key in {Zone: "topology.kubernetes.io/zone", Node: "kubernetes.io/hostname"} if list.Contains(w.spread, over) {

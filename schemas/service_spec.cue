@@ -31,7 +31,7 @@ package std
 		// The host name.
 		host!: string @format(host)
 		// The path prefix.
-		path: *"/" | string @format(urlPath)
+		path: *"/" | string @format(routePath)
 		// The name of the port. Defaults to http, or to the only port.
 		port?: string
 		// Serve it over TLS.

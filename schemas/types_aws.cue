@@ -57,7 +57,7 @@ types: queue: _aws & {
 		// The queue's name.
 		name: {}
 		// The dead-letter queue's URL.
-		deadLetterUrl: name: "dead_letter_url"
+		deadLetterUrl: {name: "dead_letter_url"}
 	}
 	module: path: "queue"
 
@@ -75,9 +75,9 @@ types: network: _aws & {
 	}
 	outputs: {
 		// The VPC's id.
-		vpcId: name: "vpc_id"
+		vpcId: {name: "vpc_id"}
 		// The ids of the private subnets, as a list.
-		subnetIds: name: "subnet_ids"
+		subnetIds: {name: "subnet_ids"}
 	}
 	module: path:   "network"
 	replaces: cidr: "Refuse"
@@ -109,7 +109,7 @@ types: postgres: _aws & {
 		// The owner's user name.
 		username: {}
 		// The owner's password.
-		password: sensitive: true
+		password: {sensitive: true}
 	}
 	module: path: "postgres"
 	replaces: {subnetIds: "Approve", version: "Approve"}

@@ -45,8 +45,10 @@ types: peering: {
 		wait: *"10m" | string @var(timeout) @format(duration)
 	}
 	restricted: true
-	// The state of the peering.
-	outputs: status: {}
+	outputs: {
+		// The state of the peering.
+		status: {}
+	}
 	replaces: {kubeconfigSecret: "Approve", context: "Approve", wait: "Approve"}
 	module: {
 		source: "purlin-modules"

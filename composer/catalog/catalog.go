@@ -10,7 +10,6 @@ import (
 	"cuelang.org/go/cue"
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/purlin-dev/purlin/composer/internal/suggest"
 	"github.com/purlin-dev/purlin/composer/schema"
 )
 
@@ -21,6 +20,8 @@ type Catalog struct {
 	identity     *infraType
 	environments map[string]*environment
 	spec         *schema.Schema
+
+	cue evaluators
 
 	// An edit to a claim evaluates only the nodes that it changed.
 	outputs   *lru.Cache[string, *output]
@@ -65,6 +66,7 @@ func open(files Files) (*Catalog, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot load catalog: %w", err)
 	}
+	c.cue.files, c.cue.idle = files, []*evaluator{{root: v}}
 	return c, nil
 }
 
@@ -78,6 +80,8 @@ func (c *Catalog) read(v cue.Value) (err error) {
 	err = errors.Join(
 		onlyFields(v, "workloads", "types", "environments", infraTemplate),
 		onlyFields(field(v, "workloads"), serviceTemplate, jobTemplate, manifestsTemplate, offloadingTemplate, identityTemplate),
+		entriesFit(v, "types"),
+		entriesFit(v, "environments"),
 		eachField(field(v, "workloads"), c.readWorkload),
 		eachField(field(v, "types"), c.readType),
 	)
@@ -133,14 +137,4 @@ func eachField(v cue.Value, fn func(name string, v cue.Value) error) error {
 		errs = append(errs, fn(it.Selector().Unquoted(), it.Value()))
 	}
 	return errors.Join(errs...)
-}
-
-// onlyFields catches the misspelt keys that CUE lets through beside an embedding.
-func onlyFields(v cue.Value, known ...string) error {
-	return eachField(v, func(name string, v cue.Value) error {
-		if slices.Contains(known, name) {
-			return nil
-		}
-		return faultAt(v, "unknown field%s", suggest.Hint(name, known))
-	})
 }

@@ -1,7 +1,5 @@
 package catalog
 
-import "fmt"
-
 // An Environment describes one environment, as std.#Environment has it.
 type Environment struct {
 	Name       string         `json:"-"`
@@ -67,7 +65,7 @@ func (e *environment) describe() Environment {
 	for _, p := range e.policies {
 		require := map[string]string{}
 		for scope, v := range p.require {
-			require[scope] = fmt.Sprint(v)
+			require[scope] = v.text
 		}
 		d.Policies = append(d.Policies, Policy{Name: p.name, Message: p.message, Require: require})
 	}

@@ -95,7 +95,7 @@ func (x *expansion) prepareType(e *entry) {
 	}
 	given := object(e.data, t.name)
 	e.data = maps.Clone(e.data)
-	delete(e.data, t.name)
+	maps.DeleteFunc(e.data, func(name string, _ any) bool { return x.types[name] != nil })
 	e.schema = x.templates[infraTemplate].spec
 	x.complete(e, x.floored(x.env.Defaults.Infra))
 	convert(e.data, in)

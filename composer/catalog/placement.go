@@ -19,6 +19,23 @@ type placement struct {
 	ClusterSelector metav1.LabelSelector
 }
 
+func (p placement) peers() graph.Placement {
+	peers := graph.Placement{Only: p.Strategy == remote}
+	if selector, err := metav1.LabelSelectorAsSelector(&p.ClusterSelector); err == nil { // The schema has reported any error.
+		peers.Selector = selector.String()
+	}
+	return peers
+}
+
+// offloadedPeers returns the selector of the claim's own offloading, or nil.
+// Liqo does not keep the scheduler from a peer that lacks the namespace.
+func (x *expansion) offloadedPeers(e *entry) map[string]any {
+	if len(e.node.Peers) == 0 {
+		return nil
+	}
+	return object(x.byID[graph.Offloading].data, "clusterSelector")
+}
+
 // claimPlacement returns, as a field of a workload, where the claim says that pods run.
 func (x *expansion) claimPlacement() map[string]any {
 	if p := object(x.checked, placementField); p != nil {
@@ -56,6 +73,9 @@ func (x *expansion) prepareOffloading() {
 		policy, _ := o.data["deletionPolicy"].(string)
 		x.checkFloor(o.path, "", policy)
 		o.node.Data = &graph.Data{Type: offloadingField, Delete: policy != retain}
+		var p placement
+		convert(o.data, &p)
+		o.node.Peers = []graph.Placement{p.peers()}
 	}
 	for _, e := range slices.Clone(x.entries) {
 		if o != nil && o.data["podOffloadingStrategy"] == remote && x.staysHome(e) {
@@ -71,11 +91,7 @@ func (x *expansion) prepareOffloading() {
 				o.node.Borrowed = &graph.Borrowed{}
 			}
 			e.need(graph.Offloading, e.path.Field(placementField))
-			peers := graph.Placement{Only: p.Strategy == remote}
-			if selector, err := metav1.LabelSelectorAsSelector(&p.ClusterSelector); err == nil { // The schema has reported any error.
-				peers.Selector = selector.String()
-			}
-			e.node.Peers = append(e.node.Peers, peers)
+			e.node.Peers = append(e.node.Peers, p.peers())
 		}
 	}
 }

@@ -70,6 +70,8 @@ func (x *expansion) prepareWorkloads() {
 type podInput struct {
 	specInput
 	Role *role `json:"role,omitempty"`
+	// Peers selects the clusters that have the namespace.
+	Peers map[string]any `json:"peers,omitempty"`
 }
 
 func (x *expansion) expandPods(e *entry) {
@@ -82,7 +84,7 @@ func (x *expansion) expandPods(e *entry) {
 		}
 		spec[group] = containers
 	}
-	in := podInput{specInput{x.input(e, x.workloadName(e), "routes", "values"), spec}, x.roleOf(e)}
+	in := podInput{specInput{x.input(e, x.workloadName(e), "routes", "values"), spec}, x.roleOf(e), x.offloadedPeers(e)}
 	if e.section == jobsField {
 		e.node.Once = e.pods.When == once
 		x.run(e, jobTemplate, in)

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 
 	"cuelang.org/go/cue"
@@ -14,7 +15,12 @@ import (
 type policy struct {
 	name, message string
 	// require holds a constraint for each scope, such as "workloads" or "types.bucket".
-	require map[string]cue.Value
+	require map[string]constraint
+}
+
+type constraint struct {
+	path cue.Path
+	text string
 }
 
 func (c *Catalog) readPolicies(v cue.Value) ([]policy, error) {
@@ -24,7 +30,7 @@ func (c *Catalog) readPolicies(v cue.Value) ([]policy, error) {
 		if err != nil {
 			return faultAt(v, "needs a message")
 		}
-		p := policy{name: name, message: message, require: map[string]cue.Value{}}
+		p := policy{name: name, message: message, require: map[string]constraint{}}
 		policies = append(policies, p)
 		return eachField(field(v, "require"), func(scope string, v cue.Value) error {
 			if scope != "types" {
@@ -43,7 +49,7 @@ func (c *Catalog) readPolicies(v cue.Value) ([]policy, error) {
 
 func (p policy) add(scope string, v cue.Value, s *schema.Schema) error {
 	if it, err := v.Fields(cue.Optional(true)); err == nil && it.Next() {
-		p.require[scope] = v
+		p.require[scope] = constraint{pathOf(v), fmt.Sprint(v)}
 	}
 	return knownFields(v, s)
 }
@@ -70,10 +76,18 @@ func knownFields(v cue.Value, s *schema.Schema) error {
 // enforce checks finished data against the environment's policies for a scope.
 func (x *expansion) enforce(scope string, data map[string]any, at claim.Path) {
 	for _, p := range x.env.policies {
-		if require, ok := p.require[scope]; ok {
-			if field, broken := violation(require, data); broken {
+		require, ok := p.require[scope]
+		if !ok {
+			continue
+		}
+		err := x.cue.use(require.path, func(v cue.Value) (int, error) {
+			if field, broken := violation(v, data); broken {
 				x.problems.Add(at.Field(field...), "%s (policy %s of environment %s)", p.message, p.name, x.env.name)
 			}
+			return len(require.text), nil
+		})
+		if err != nil {
+			x.problems.AddKey(at, "cannot be checked against the policy %s: %v", p.name, err)
 		}
 	}
 }

@@ -25,7 +25,7 @@ type Kind struct {
 
 // A template is a CUE struct that fills `output` once it is given `input`.
 type template struct {
-	value     cue.Value
+	path      cue.Path
 	spec      *schema.Schema
 	placement *schema.Schema
 	kinds     []Kind
@@ -34,7 +34,7 @@ type template struct {
 }
 
 func newTemplate(v cue.Value) (*template, error) {
-	t := &template{value: v}
+	t := &template{path: pathOf(v)}
 	spec := v.LookupPath(definition("spec"))
 	if !spec.Exists() || !field(v, "kinds").Exists() {
 		return nil, faultAt(v, "a template needs #spec and kinds")
@@ -108,15 +108,19 @@ type output struct {
 // evaluate runs a template on one node.
 func (c *Catalog) evaluate(t *template, in any, labels map[string]string) (*output, error) {
 	text := ref.Marshal(in)
-	key := digest.Of(32, t.value.Path().String(), string(text))
+	key := digest.Of(32, t.path.String(), string(text))
 	if out, ok := c.outputs.Get(key); ok {
 		return out, nil
 	}
-	var raw rawOutput
-	if err := decode(field(t.value.FillPath(cue.MakePath(cue.Str("input")), literal(text)), "output"), &raw); err != nil {
-		return nil, err
-	}
-	out, err := raw.finish(labels)
+	var out *output
+	err := c.cue.use(t.path, func(v cue.Value) (int, error) {
+		var raw rawOutput
+		err := decode(field(v.FillPath(cue.MakePath(cue.Str("input")), literal(text)), "output"), &raw)
+		if err == nil {
+			out, err = raw.finish(labels)
+		}
+		return len(text) + out.size(), err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -163,6 +167,15 @@ func (out *output) all() []graph.Object {
 		all = append(all, s.Objects...)
 	}
 	return all
+}
+
+func (out *output) size() (bytes int) {
+	if out != nil {
+		for _, o := range out.all() {
+			bytes += len(o.Manifest)
+		}
+	}
+	return bytes
 }
 
 // keepsReferences fails if the template dropped or mangled a reference, as

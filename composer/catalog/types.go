@@ -24,7 +24,7 @@ var (
 // An infraType is a std.#Type.
 type infraType struct {
 	name, description string
-	value             cue.Value
+	path              cue.Path
 	params            *schema.Schema
 	restricted        bool
 	kinds             []Kind
@@ -47,7 +47,7 @@ type typeOutput struct {
 }
 
 func newType(name string, v cue.Value) (*infraType, error) {
-	t := &infraType{name: name, description: docOf(v), value: v, outputs: map[string]typeOutput{}}
+	t := &infraType{name: name, description: docOf(v), path: pathOf(v), outputs: map[string]typeOutput{}}
 	t.params = &schema.Schema{Type: schema.Object, Fields: map[string]*schema.Schema{}}
 	if params := v.LookupPath(definition("params")); params.IncompleteKind() == cue.StructKind {
 		var err error
@@ -111,18 +111,30 @@ type paramError struct {
 func (e paramError) Error() string { return e.why }
 
 func (c *Catalog) instantiate(t *infraType, in typeInput) (*instance, error) {
-	key := digest.Of(32, t.value.Path().String(), string(ref.Marshal(in)))
+	text := ref.Marshal(in)
+	key := digest.Of(32, t.path.String(), string(text))
 	if inst, ok := c.instances.Get(key); ok {
 		return inst, nil
 	}
-	v := t.value.FillPath(definition("params"), literal(in.Params))
+	inst := &instance{params: map[string]any{}}
+	err := c.cue.use(t.path, func(v cue.Value) (int, error) {
+		err := inst.fill(v, in)
+		return len(text)/8 + inst.objects.size(), err
+	})
+	if err != nil {
+		return nil, err
+	}
+	c.instances.Add(key, inst)
+	return inst, nil
+}
+
+func (inst *instance) fill(v cue.Value, in typeInput) error {
+	v = v.FillPath(definition("params"), literal(in.Params))
 	params := v.LookupPath(definition("params"))
 	if err := params.Validate(); err != nil {
-		return nil, newParamError(params, err)
+		return newParamError(params, err)
 	}
 	v = v.FillPath(definition("node"), literal(in.Node)).FillPath(definition("env"), literal(in.Env))
-
-	inst := &instance{params: map[string]any{}}
 	err := cmp.Or(
 		eachField(v.LookupPath(definition("params")), func(name string, v cue.Value) error {
 			// A parameter that is wired may have no value here.
@@ -133,14 +145,10 @@ func (c *Catalog) instantiate(t *infraType, in typeInput) (*instance, error) {
 		}),
 		decode(field(v, "problems"), &inst.problems),
 	)
-	if err == nil && len(inst.problems) == 0 {
-		err = inst.read(v, in.Labels)
+	if err != nil || len(inst.problems) > 0 {
+		return err
 	}
-	if err != nil {
-		return nil, err
-	}
-	c.instances.Add(key, inst)
-	return inst, nil
+	return inst.read(v, in.Labels)
 }
 
 func (inst *instance) read(v cue.Value, labels map[string]string) error {

@@ -212,7 +212,11 @@ func limit(s *schema.Schema, v cue.Value) {
 	if len(args) == 0 {
 		return
 	}
-	arg := concrete(args[len(args)-1])
+	last := args[len(args)-1]
+	if _, varies := last.Default(); varies {
+		return // It depends on another parameter.
+	}
+	arg := concrete(last)
 	if pattern, ok := arg.(string); ok && op == cue.RegexMatchOp {
 		if re, err := regexp.Compile(pattern); err == nil {
 			s.Patterns = append(s.Patterns, re)

@@ -57,7 +57,8 @@ type Node struct {
 	Rollback bool `json:"rollback,omitempty"`
 	// Once keeps a run that has succeeded, whatever changes after it.
 	Once bool `json:"once,omitempty"`
-	// Peers lists the placements that let the node's pods leave the cluster.
+	// Peers lists the placements that let the node's pods leave the cluster or,
+	// for an offloading, the peers that it selects.
 	Peers []Placement `json:"peers,omitempty"`
 
 	// Data is set on a node whose removal or change can lose data.

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -62,6 +63,11 @@ var formats = map[string]format{
 	"image":      matching(`^[a-zA-Z0-9][-\w.:/@+]*$`, "an image such as ghcr.io/acme/web:1.2.0").format(),
 	"urlPath": matching(`^/[^\s]*$`, "a URL path that starts with /").
 		and(func(s string) bool { return !strings.Contains(s, "//") && !climbs(s) }).format(),
+	// What both an Ingress and an HTTPRoute take, so that a claim does not depend on which it gets.
+	"routePath": matching(`^/([-\w/.~!$&'()*+,;=:@]|%[0-9a-fA-F]{2})*$`, "a URL path that starts with /, with no query, dot segment or %2F").
+		and(func(s string) bool {
+			return len(s) <= 1024 && path.Clean(s+"/x") == strings.TrimSuffix(s, "/")+"/x" && !strings.Contains(s, "//") && !strings.Contains(strings.ToUpper(s), "%2F")
+		}).format(),
 	"absolutePath": matching(`^/[^:]+$`, "an absolute path such as /etc/app/config.yaml").
 		and(func(s string) bool { return path.Clean(s) == strings.TrimSuffix(s, "/") }).format(),
 	"relativePath": matching(`^[-\w.][-\w./]*$`, "a path inside the source, such as modules/cache").
@@ -79,20 +85,20 @@ var formats = map[string]format{
 		_, err := cron.ParseStandard(s)
 		return err == nil
 	}).format(),
-	"timeZone": matching(`^[-+\w/]+$`, "a time zone such as Europe/Berlin").and(func(s string) bool {
+	"timeZone": matching(`^[-+\w]+(/[-+\w]+)*$`, "a time zone such as Europe/Berlin").and(func(s string) bool {
 		_, err := time.LoadLocation(s)
 		return err == nil && s != "Local"
 	}).format(),
 	"labelKey":   matching("", "a key such as tier or example.com/tier").and(passes(validation.IsQualifiedName)).format(),
 	"labelValue": matching("", "a label's value: up to 63 letters, digits, _, - and dots").and(passes(validation.IsValidLabelValue)).format(),
 	"portName":   matching("", "a port's name: up to 15 lower-case letters, digits and hyphens").and(passes(validation.IsValidPortName)).format(),
-	"resourceName": matching(`^(cpu|memory|ephemeral-storage|hugepages-\w+|[-a-z0-9.]+/[-\w.]+)$`,
+	"resourceName": matching(`^(cpu|memory|ephemeral-storage|hugepages-[1-9][0-9]{0,3}[KMG]i|[-a-z0-9.]+/[-\w.]+)$`,
 		"a resource such as cpu, memory or example.com/gpu").format(),
 	"quantity": matching("", "a quantity such as 250m or 512Mi").and(func(s string) bool {
 		q, ok := quantity(s)
 		return ok && q.Sign() >= 0
 	}).format(),
-	"share":       {check: matching(`^([0-9]{1,9}|[0-9]{1,2}%|100%)$`, "a number of pods, or a percentage such as 25%").format().check},
+	"share":       {check: checkShare},
 	"resources":   {check: checkResources},
 	"requirement": {check: checkRequirement},
 }
@@ -159,8 +165,42 @@ func checkResources(v any) string {
 		if limit, ok := quantity(scalarText(limits[name])); ok && request.Cmp(limit) > 0 {
 			return fmt.Sprintf("requests more %s than its limit", name)
 		}
+		if limit, ok := quantity(scalarText(limits[name])); unitOf(name) > 0 && (!ok || request.Cmp(limit) != 0) {
+			return fmt.Sprintf("needs a limit for %s that equals its request, as it cannot be overcommitted", name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(limits)) {
+		limit, _ := quantity(scalarText(limits[name]))
+		if unit := unitOf(name); unit > 0 && (limit.MilliValue()%1000 != 0 || limit.Value()%unit != 0) {
+			return fmt.Sprintf("needs a whole number of %s", name)
+		}
+		if strings.HasPrefix(name, "hugepages-") && cmp.Or(requests["cpu"], requests["memory"], limits["cpu"], limits["memory"]) == nil {
+			return fmt.Sprintf("needs cpu or memory beside %s", name)
+		}
 	}
 	return ""
+}
+
+// unitOf returns the size of one huge page or device, or zero for a resource that can be shared.
+func unitOf(name string) int64 {
+	if size, ok := strings.CutPrefix(name, "hugepages-"); ok {
+		q, _ := quantity(size)
+		return q.Value()
+	}
+	if strings.Contains(name, "/") {
+		return 1
+	}
+	return 0
+}
+
+var share = matching(`^([0-9]{1,9}|[0-9]{1,2}%|100%)$`, "a number of pods, or a percentage such as 25%").format()
+
+func checkShare(v any) string {
+	why := share.check(v)
+	if s, isText := v.(string); isText && why == "" && !strings.HasSuffix(s, "%") {
+		return "is a number of pods, so write it without quotes"
+	}
+	return why
 }
 
 func checkRequirement(v any) string {

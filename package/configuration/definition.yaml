@@ -628,7 +628,7 @@ spec:
                           type: string
                         path:
                           description: The path prefix. Defaults to "/".
-                          pattern: ^/[^\s]*$
+                          pattern: ^/([-\w/.~!$&'()*+,;=:@]|%[0-9a-fA-F]{2})*$
                           type: string
                         port:
                           description: The name of the port. Defaults to http, or
@@ -1435,7 +1435,7 @@ spec:
                       type: integer
                     timeZone:
                       description: The schedule's time zone, such as Europe/Berlin.
-                      pattern: ^[-+\w/]+$
+                      pattern: ^[-+\w]+(/[-+\w]+)*$
                       type: string
                     timeout:
                       description: How long a run may take before it is stopped and
@@ -2291,7 +2291,7 @@ spec:
                             type: string
                           path:
                             description: The path prefix. Defaults to "/".
-                            pattern: ^/[^\s]*$
+                            pattern: ^/([-\w/.~!$&'()*+,;=:@]|%[0-9a-fA-F]{2})*$
                             type: string
                           port:
                             description: The name of the port. Defaults to http, or

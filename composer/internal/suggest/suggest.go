@@ -33,13 +33,21 @@ func nearest(word string, choices []string) string {
 	if len(word) > maxCompared {
 		return ""
 	}
-	// Two edits let a swapped pair through; a short word gets one.
 	limit := min(max(2, len(word)/4), len(word)/2)
 	best := ""
 	for _, c := range choices {
-		if d := levenshtein.Distance(strings.ToLower(word), strings.ToLower(c), nil); d <= limit {
+		if d := distance(strings.ToLower(word), strings.ToLower(c)); d <= limit {
 			best, limit = c, d-1
 		}
 	}
 	return best
+}
+
+// distance counts edits, where the commonest slip, a swapped pair, is one.
+func distance(a, b string) int {
+	d := levenshtein.Distance(a, b, nil)
+	if d == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b)))) {
+		return 1
+	}
+	return d
 }

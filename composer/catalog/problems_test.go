@@ -1,0 +1,140 @@
+package catalog_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/purlin-dev/purlin/composer/claim"
+)
+
+const (
+	bucket   = "infra: {b: {bucket: {}}}"
+	database = "infra: {db: {postgres: {subnetIds: [a]}}}"
+)
+
+func app(fields string) string { return "app: {image: x, " + fields + "}, " }
+
+func TestBadFields(t *testing.T) {
+	expectRefusals(t, builtin(t), map[string]refusal{
+		"Unknown":         {app("prot: 1"), `spec.app.prot: unknown field; did you mean "port"?`},
+		"NoImage":         {"app: {}, workers: {w: {}}", "spec.app.image: is required"},
+		"NoImageToTake":   {"workers: {w: {}}", "spec.workers.w.image: is required"},
+		"Range":           {app("port: 70000"), "spec.app.port: must be at most 65535"},
+		"Fraction":        {app("replicas: 1.5"), "must be a whole number, not 1.5"},
+		"FluxVariable":    {app("replicas: '${REPLICAS}'"), "the variable ${REPLICAS} has no value here"},
+		"NumberAsText":    {app("env: {A: 1}"), "spec.app.env.A: must be text, but YAML reads it as a number"},
+		"EmptyVariable":   {app("env: {A: null}"), `has no value; if it is meant to be empty, write ""`},
+		"Quantity":        {app("resources: {limits: {memory: 1GB}}"), `"1GB" is not a quantity`},
+		"HugeExponent":    {app("resources: {limits: {memory: '1e999999999'}}"), "is not a quantity"},
+		"RequestOverMax":  {app("resources: {requests: {cpu: 2}, limits: {cpu: 500m}}"), "requests more cpu than its limit"},
+		"PortAndPorts":    {app("port: 1, ports: {a: {port: 2}}"), "spec.app.ports: cannot be set together with port"},
+		"SamePort":        {app("ports: {a: {port: 1}, b: {port: 1}}"), "spec.app.ports.b.port: another port has that number"},
+		"ProbeNoPort":     {app("probes: {liveness: {path: /}}"), "spec.app.probes.liveness: needs the name of one"},
+		"CanaryShrinks":   {app("rollout: {canary: [{percent: 50}, {percent: 20}]}"), "spec.app.rollout.canary[1].percent: must be above"},
+		"JobWithNeither":  {app("") + "jobs: {j: {}}", "spec.jobs.j: needs one of schedule, when"},
+		"JobWithBoth":     {app("") + "jobs: {j: {when: Once, schedule: '@daily'}}", "cannot be set together with schedule"},
+		"ZoneInSchedule":  {app("") + "jobs: {j: {schedule: TZ=UTC}}", "is not a cron schedule"},
+		"BadKey":          {"infra: {My_DB: {bucket: {}}}", `"My_DB" is not a name`},
+		"NoType":          {"infra: {a: {}}", "spec.infra.a: needs one of bucket,"},
+		"TwoTypes":        {"infra: {a: {bucket: {}, queue: {}}}", "cannot be set together with bucket"},
+		"NullType":        {"infra: {a: {bucket: null}}", "write {}"},
+		"MissingParam":    {"infra: {a: {network: {}}}", "spec.infra.a.network.cidr: is required"},
+		"ObserveDestroys": {"infra: {a: {bucket: {}, mode: Observe, deletionPolicy: Delete}}", "cannot be Delete with mode: Observe"},
+		"KeyReused":       {"infra: {a: {bucket: {}}, b: {bucket: {}, movedFrom: a}}", "spec.infra.b.movedFrom: infra.a and infra.b would share one state"},
+		"SameState":       {"infra: {a: {bucket: {}, state: {key: k}}, b: {queue: {}, state: {key: k}}}", "is also the state of infra.a"},
+		"SameName":        {app("rollout: {canary: [{percent: 50}]}") + "workers: {canary: {}}", "has the same name as that of app"},
+		"RemoteRunner":    {bucket + ", offloading: {podOffloadingStrategy: Remote}", "those of infra.b must"},
+		"SelectedName":    {"offloading: {namespaceMappingStrategy: SelectedName}", "spec.offloading.remoteNamespaceName: is required with SelectedName"},
+	})
+}
+
+func TestBadReferences(t *testing.T) {
+	expectRefusals(t, builtin(t), map[string]refusal{
+		"Output":        {app("env: {A: $(infra.b.nmae)}") + "workers: {w: {}}, " + bucket, `spec.app.env.A: infra.b has no output "nmae"; did you mean "name"?`},
+		"Key":           {app("env: {A: $(infra.c.name)}") + bucket, "there is no infra.c"},
+		"Root":          {app("env: {A: $(infr.b.name)}"), `did you mean "infra"?`},
+		"OwnRoot":       {app("env: {A: $(object.env)}"), `unknown root "object"`},
+		"Filter":        {app("env: {A: $(infra.b.name|urlencod)}") + bucket, `did you mean "urlencode"?`},
+		"OwnFilter":     {app("env: {A: $(infra.b.name|typed)}") + bucket, `unknown filter "typed"`},
+		"Spaces":        {app("env: {A: $(infra.b.name | json)}") + bucket, "is not a well-formed reference"},
+		"Braces":        {app("env: {A: '${infra.b.name}'}") + bucket, "is not a well-formed reference"},
+		"Value":         {app("env: {A: $(env.regoin)}"), `did you mean "region"?`},
+		"InImage":       {"app: {image: $(infra.b.name)}, " + bucket, "references are not allowed here"},
+		"InVariables":   {"infra: {m: {module: {source: modules, path: m, variables: {a: [$(claim.name)]}}}}", "is not allowed here"},
+		"SecretInText":  {app("env: {A: a$(secrets.s.k)}"), "can only be the whole value of an env variable"},
+		"Sensitive":     {app("args: [$(infra.db.password)]") + database, "is sensitive, so it can only go in env, files or inputs"},
+		"SensitiveFlux": {"manifests: {m: {sourceRef: {name: s}, substitute: {A: $(infra.db.password)}}}, " + database, "is sensitive"},
+		"GivenAndWired": {"infra: {n1: {network: {cidr: 10.0.0.0/16}}, db: {postgres: {subnetIds: [a]}, inputs: {subnetIds: $(infra.n1.subnetIds)}}}", "given or wired, never both"},
+		"UnknownInput":  {"infra: {b: {bucket: {}, inputs: {name: mine}}}", `bucket has no parameter "name" that can be wired`},
+		"ConstantInput": {"infra: {db: {postgres: {subnetIds: [a]}, inputs: {size: huge}}}", `spec.infra.db.inputs.size: cannot be "huge"`},
+		"BareKey":       {app("dependsOn: [b]") + bucket, `did you mean "infra.b"?`},
+		"Cycle": {
+			"infra: {a: {bucket: {}, dependsOn: [app]}}, " + app("env: {A: $(infra.a.name)}"),
+			"dependency cycle: app -> infra.a -> app",
+		},
+		"MigrationAfterApp": {app("") + "jobs: {m: {when: BeforeRollout, dependsOn: [app]}}", "dependency cycle: app -> jobs.m -> app"},
+		"AccessLevel":       {app("access: {b: write}") + "workers: {w: {}}, " + bucket, `spec.app.access.b: the type bucket has no level "write"`},
+	})
+}
+
+func TestPromise9ClaimsCannotNameThePlatforms(t *testing.T) {
+	c := load(t, `types: std.types, environments: e: {std.environments.default, runner: secrets: ["aws"]}`)
+	const own = "is the platform's own"
+	expectRefusals(t, c, map[string]refusal{
+		"State":          {app("env: {A: $(secrets.tfstate-default-x.tfstate)}"), own},
+		"Plan":           {app("volumes: {v: {mountPath: /v, secret: tfplan-default-x}}"), own},
+		"ReadablePlan":   {app("envFrom: {configs: [tfplan-default-x]}"), own},
+		"Credentials":    {app("sidecars: {s: {envFrom: {secrets: [aws]}}}"), own},
+		"RunnerTLS":      {app("port: 1, routes: {r: {host: a.b, tlsSecret: terraform-runner.tls-1}}"), own},
+		"OthersOutputs":  {app("imagePullSecrets: [other-db-0123abcd-outputs]"), own},
+		"RunnerAccount":  {app("serviceAccountName: tf-runner"), own},
+		"FluxAccount":    {app("serviceAccountName: flux-tenant"), own},
+		"ClosedSource":   {"infra: {m: {module: {source: purlin-modules, path: identity}}}", "opens no source"},
+		"PathOutOfIt":    {"infra: {m: {module: {source: modules, path: a/../../b}}}", "is not a path inside the source"},
+		"Backend":        {"infra: {b: {bucket: {}, state: {backend: s3, key: k}}}", `offers no backend "s3"`},
+		"HCLInStateKey":  {`infra: {b: {bucket: {}, state: {key: 'a" }'}}}`, "is not a name"},
+		"RestrictedType": {"infra: {p: {peering: {kubeconfigSecret: k}}}", "does not offer this type"},
+		"OurLabels":      {app("labels: {platform.purlin.dev/claim: other}"), "is Purlin's own"},
+	})
+
+	cl := newClaim(t, app("access: {b: read}")+bucket)
+	cl.Name = "tf-runner"
+	_, err := c.Expand(cl, "")
+	NewWithT(t).Expect(err).To(MatchError(ContainSubstring("would take a name that is the platform's")))
+}
+
+func TestLimits(t *testing.T) {
+	repeat := func(n int, format string) string {
+		var b strings.Builder
+		for i := range n {
+			fmt.Fprintf(&b, format+",", i)
+		}
+		return b.String()
+	}
+	expectRefusals(t, builtin(t), map[string]refusal{
+		"Nodes":      {"infra: {" + repeat(claim.MaxNodes, "b%d: {bucket: {}}") + "}", "limit of 320 nodes"},
+		"Bytes":      {app("env: {A: " + strings.Repeat("x", claim.MaxSpecBytes) + "}"), "larger than the limit of 512 KiB"},
+		"References": {app("env: {A: " + strings.Repeat("$(infra.b.name)", claim.MaxReferences+1) + "}"), "limit of 2000 references"},
+		"Values":     {app("args: [" + repeat(claim.MaxValues, "a%d") + "]"), "limit of 20000 values"},
+		"Entries":    {app("env: {" + repeat(claim.MaxEntries+1, "A%d: x") + "}"), "the limit is 512"},
+		"Depth":      {"x: " + strings.Repeat("[", 40) + strings.Repeat("]", 40), "nest deeper"},
+		"Inherited":  {app("env: {"+repeat(500, "A%d: x")+"}") + "workers: {" + repeat(100, "w%d: {}") + "}", "once each worker and job has inherited"},
+		"OneObject":  {app("env: {A: " + strings.Repeat("x", 110<<10) + "}"), "move long text to files"},
+	})
+}
+
+func TestAllProblemsAtOnce(t *testing.T) {
+	_, err := builtin(t).Expand(newClaim(t, app("prot: 1, env: {A: $(infra.a.nmae)}")+
+		"workers: {w: {inherit: false, image: x, autoscaling: {max: 2}}},"+
+		"infra: {a: {bucket: {versioning: 1}, dependsOn: [infra.b]}, b: {queue: {}, dependsOn: [infra.a]}}"), "")
+	NewWithT(t).Expect(err).To(ConsistOf(
+		HaveField("Message", HavePrefix("unknown field")),
+		HaveField("Message", ContainSubstring("has no output")),
+		HaveField("Message", HavePrefix("needs resources.requests.cpu")),
+		HaveField("Message", HavePrefix("must be true or false")),
+		HaveField("Message", HavePrefix("dependency cycle")),
+	))
+}
