@@ -47,6 +47,9 @@ func job(o resource.Object) Verdict {
 	if c := o.Condition("Failed"); isTrue(c) {
 		return Verdict{State: Failed, Reason: "JobFailed", Message: "failed (see kubectl logs job/" + o.Ref().Name + ")", Cause: c.Text("message")}
 	}
+	if o.Get("status", "ready") != nil && o.Int("status", "ready") == 0 {
+		return Verdict{State: Working, Reason: "Running", Message: "has no running pod yet"}
+	}
 	return Verdict{State: Working, Reason: "Running", Message: "is running"}
 }
 

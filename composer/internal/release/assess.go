@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -99,6 +100,8 @@ func (p *pass) judge(n *node, t *target, o *object, latched bool) health.Verdict
 		}
 	case v.Partial && latched && o.autoscaled:
 		v.State = health.Working
+	case v.State != health.Healthy && !latched:
+		v.Cause = cmp.Or(p.missingInput(o), v.Cause)
 	}
 	if v.State != health.Working && v.State != health.Unavailable || n.Timeout == 0 || latched && v.Since.IsZero() {
 		return v

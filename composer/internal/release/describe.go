@@ -42,6 +42,8 @@ func (p *pass) describe(n *node, t *target) {
 		s.Message += "; " + p.approveHint(n)
 	case v.State == health.Pending:
 		s.Phase, s.Reason, s.Message = claim.Progressing, "Applying", n.ID+" is applying" // Its approval is changing hands.
+	case v.Reason == "DeadlineExceeded" && n.Data == nil:
+		s.Message += "; for the pods' own words, run purlin status " + p.name + " -n " + p.namespace
 	case v.Reason == "JobFailed":
 		s.Message += "; change it, or " + p.retryHint(n)
 	case v.Reason == "Drifted" && n.Data != nil && n.Data.Manual && !n.Data.State.Observed:
