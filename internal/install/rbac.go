@@ -36,7 +36,7 @@ func crossplaneRole(c *catalog.Catalog) object {
 		"kind":       "ClusterRole",
 		"metadata":   object{"name": "purlin:crossplane", "labels": object{"rbac.crossplane.io/aggregate-to-crossplane": "true"}},
 		"rules": append(rules,
-			read("", "namespaces"),
+			read("", "namespaces", "nodes"),
 			read("offloading.liqo.io", "namespaceoffloadings", "virtualnodes"),
 			read("core.liqo.io", "foreignclusters"),
 		),
