@@ -52,7 +52,13 @@ func compare(path claim.Path, from, to any) []Field {
 		for _, key := range slices.Compact(keys) {
 			fields = append(fields, compare(path.Field(key), a[key], b[key])...)
 		}
-		return fields
+		if len(fields) > 0 {
+			return fields
+		}
+		// No entry differs, so this is an empty object, or a list in a new order.
+		if from, to = outline(from), outline(to); reflect.DeepEqual(from, to) {
+			return nil
+		}
 	}
 	if a, b, ok := both(from, to, objects); ok {
 		var fields []Field
@@ -62,6 +68,22 @@ func compare(path claim.Path, from, to any) []Field {
 		return fields
 	}
 	return []Field{{Path: path.String(), From: text(from), To: text(to)}}
+}
+
+// outline returns the names in a list, or that there is an object.
+func outline(v any) any {
+	list, ok := objects(v)
+	if !ok && v != nil {
+		return map[string]any{}
+	}
+	var names []any
+	for _, item := range list {
+		names = append(names, item.(map[string]any)["name"])
+	}
+	if names == nil {
+		return nil
+	}
+	return names
 }
 
 func isMasked(v any) bool {

@@ -143,7 +143,11 @@ func pick(v any, field string) any {
 // it names may not exist yet, and a data source that looked it up would fail.
 func (res *result) keep(n *graph.Node, st state, p *tfjson.Plan) {
 	for name, o := range n.Outputs {
-		if v := pick(st.Outputs[o.Secret.Key].Value, o.Field); v != nil && (p == nil || !changes(p, o)) {
+		stored := st.Outputs[o.Secret.Key]
+		if stored.Sensitive && !o.Sensitive {
+			continue // No dependant would treat it as the secret that it is.
+		}
+		if v := pick(stored.Value, o.Field); v != nil && (p == nil || !changes(p, o)) {
 			res.outputs[name] = marshal(v)
 		}
 	}

@@ -51,7 +51,7 @@ func (r Report) conclusion() string {
 	}
 	text := "Plan: " + r.Total().String() + "."
 	if unplanned > 0 {
-		text += fmt.Sprintf(" That leaves out %s with no plan.", count(unplanned, "node"))
+		text = fmt.Sprintf("Incomplete: no plan for %s. Otherwise: %s.", count(unplanned, "node"), r.Total())
 	}
 	if stateless > 0 {
 		text += fmt.Sprintf(" No state was read for %s; --state live reads it.", count(stateless, "node"))

@@ -1,0 +1,176 @@
+package diff_test
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/purlin-dev/purlin/composer/catalog"
+	"github.com/purlin-dev/purlin/internal/diff"
+	"github.com/purlin-dev/purlin/internal/source"
+)
+
+// specs holds the spec of each claim, by name.
+type specs map[string]string
+
+func read(g Gomega, claims specs) []source.Claim {
+	if len(claims) == 0 {
+		return nil
+	}
+	var text string
+	for _, name := range slices.Sorted(maps.Keys(claims)) {
+		text += "---\n{apiVersion: platform.purlin.dev/v1alpha1, kind: AppWithInfra, metadata: {name: " + name + "}, spec: {" + claims[name] + "}}\n"
+	}
+	c, err := catalog.Builtin()
+	g.Expect(err).NotTo(HaveOccurred())
+	result, err := source.Reader{Catalog: c, Stdin: strings.NewReader(text)}.Read("-")
+	g.Expect(err).NotTo(HaveOccurred())
+	return result.Claims
+}
+
+// outline returns a line for each node: its claim, its id, its change and its effects.
+func outline(r diff.Report) []string {
+	lines := []string{}
+	for _, c := range r.Claims {
+		if c.Change == diff.Invalid {
+			lines = append(lines, c.Name+" invalid: "+strings.Join(c.Problems, "; "))
+		}
+		for _, n := range c.Nodes {
+			line := c.Name + " " + n.ID + " " + string(n.Change)
+			for _, e := range n.Effects {
+				if line += " " + string(e.Kind); len(e.If) > 0 {
+					line += "?" + strings.Join(e.If, ",")
+				}
+			}
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+func TestEffects(t *testing.T) {
+	const (
+		user     = `app: {image: "a:1", env: {B: $(infra.b.name)}}, `
+		borrower = user + `infra: {b: {ref: {claim: owner, key: b}}}`
+		database = `db: {postgres: {}, inputs: {subnetIds: $(infra.net.subnetIds)}}`
+	)
+	cases := map[string]struct {
+		before, after specs
+		want          []string
+	}{
+		"a default that is spelt out is no change": {
+			specs{"a": `infra: {b: {bucket: {}}}`}, specs{"a": `infra: {b: {bucket: {versioning: false}}}`}, []string{},
+		},
+		"scaling restarts nothing": {
+			specs{"a": `app: {image: "a:1"}`}, specs{"a": `app: {image: "a:1", replicas: 3}`}, []string{"a app changed"},
+		},
+		"a new image migrates first, and a Once job stays done": {
+			specs{"a": `app: {image: "a:1"}, jobs: {m: {when: BeforeRollout}, seed: {when: Once}}`},
+			specs{"a": `app: {image: "a:2"}, jobs: {m: {when: BeforeRollout}, seed: {when: Once}}`},
+			[]string{"a jobs.m changed run", "a app changed restart", "a jobs.seed changed"},
+		},
+		"an apply may restart its users, and reruns no migration": {
+			specs{"a": user + `jobs: {m: {when: BeforeRollout}}, infra: {b: {bucket: {}}}`},
+			specs{"a": user + `jobs: {m: {when: BeforeRollout}}, infra: {b: {bucket: {versioning: true}}}`},
+			[]string{"a infra.b changed apply", "a app affected restart?infra.b"},
+		},
+		"an output may lead to another apply, and to an approval": {
+			specs{"a": `infra: {net: {module: {source: modules, path: net, outputs: {subnetIds: {}}}}, ` + database + `}`},
+			specs{"a": `infra: {net: {module: {source: modules, path: net, outputs: {subnetIds: {}}, variables: {zones: 3}}}, ` + database + `}`},
+			[]string{"a infra.net changed apply", "a infra.db affected approve?infra.net apply?infra.net"},
+		},
+		"a manual entry asks": {
+			specs{"a": `infra: {b: {bucket: {}, approval: Manual}}`}, specs{"a": `infra: {b: {bucket: {versioning: true}, approval: Manual}}`},
+			[]string{"a infra.b changed approve apply"},
+		},
+		"turning on Delete destroys nothing": {
+			specs{"a": `infra: {b: {bucket: {}}}`}, specs{"a": `infra: {b: {bucket: {}, deletionPolicy: Delete}}`}, []string{"a infra.b changed"},
+		},
+		"a changed type is refused, and holds what needs it": {
+			specs{"a": user + `infra: {b: {bucket: {}, deletionPolicy: Delete}}`},
+			specs{"a": strings.Replace(user, "a:1", "a:2", 1) + `infra: {b: {queue: {}, deletionPolicy: Delete}}`},
+			[]string{"a infra.b changed refuse", "a app changed hold"},
+		},
+		"a renamed key destroys nothing": {
+			specs{"a": `infra: {b: {bucket: {}, deletionPolicy: Delete}}`}, specs{"a": `infra: {c: {bucket: {}, deletionPolicy: Delete}}`},
+			[]string{"a infra.c added refuse", "a infra.b removed hold"},
+		},
+		"movedFrom applies nothing": {
+			specs{"a": `infra: {b: {bucket: {}}}`}, specs{"a": `infra: {c: {bucket: {}, movedFrom: b}}`}, []string{"a infra.c changed"},
+		},
+		"a suspended entry exists, and holds its change": {
+			specs{"a": `infra: {b: {bucket: {}, suspend: true}, q: {queue: {}, suspend: true, deletionPolicy: Delete}}`},
+			specs{"a": `infra: {b: {bucket: {versioning: true}, suspend: true}}`},
+			[]string{"a infra.b changed hold", "a infra.q removed destroy"},
+		},
+		"a destroy that has to wait is still a destroy": {
+			specs{"a": `app: {image: "a:1", dependsOn: [infra.b, infra.net]}, infra: {b: {bucket: {}, deletionPolicy: Delete}, net: {network: {cidr: 10.0.0.0/16}}}`},
+			specs{"a": `app: {image: "a:1", dependsOn: [infra.net]}, infra: {net: {network: {cidr: 10.1.0.0/16}}}`},
+			[]string{"a infra.net changed refuse", "a app changed hold", "a infra.b removed hold destroy"},
+		},
+		"a removed claim goes by each entry's policy": {
+			specs{"a": user + `infra: {b: {bucket: {}}, q: {queue: {}, deletionPolicy: Delete}}`}, nil,
+			[]string{"a app removed", "a infra.q removed destroy", "a infra.b removed retain"},
+		},
+		"removed manifests are pruned, unless they say not": {
+			specs{"a": `manifests: {x: {sourceRef: {name: s}}, z: {sourceRef: {name: s}, prune: false}}`}, nil,
+			[]string{"a manifests.z removed", "a manifests.x removed destroy"},
+		},
+		"an owner's change reaches its borrowers": {
+			specs{"a": borrower, "owner": `infra: {b: {bucket: {}, shareWith: [a]}}`},
+			specs{"a": borrower, "owner": `infra: {b: {bucket: {versioning: true}, shareWith: [a]}}`},
+			[]string{"a app affected restart?infra.b", "owner infra.b changed apply"},
+		},
+		"an owner that stops sharing breaks its borrower": {
+			specs{"a": borrower, "owner": `infra: {b: {bucket: {}, shareWith: [a]}}`}, specs{"a": borrower, "owner": `infra: {b: {bucket: {}}}`},
+			[]string{"a infra.b affected refuse", "owner infra.b changed"},
+		},
+		"an owner that is removed strands its borrower": {
+			specs{"a": borrower, "owner": `infra: {b: {bucket: {}, shareWith: [a], deletionPolicy: Delete}}`}, specs{"a": borrower},
+			[]string{"a infra.b affected hold", "owner infra.b removed hold destroy"},
+		},
+		"an owner on neither side is taken to be there": {
+			specs{"a": borrower, "b": borrower}, specs{"a": strings.Replace(borrower, "a:1", "a:2", 1), "b": borrower}, []string{"a app changed restart"},
+		},
+		"a namespace has one offloading": {
+			specs{"a": `offloading: {}`}, specs{"a": `offloading: {}`, "b": `offloading: {}`}, []string{"b offloading added refuse"},
+		},
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			g := NewWithT(t)
+			before, after := read(g, tc.before), read(g, tc.after)
+			g.Expect(slices.Concat(before, after)).To(HaveEach(HaveField("Problems", BeEmpty())))
+			report, err := diff.Compare(before, after)
+			g.Expect(err).NotTo(HaveOccurred())
+			g.Expect(outline(report)).To(Equal(tc.want))
+		})
+	}
+}
+
+func TestAnInvalidClaimIsRefusedAndLosesNothing(t *testing.T) {
+	g := NewWithT(t)
+	report, err := diff.Compare(read(g, specs{"a": `infra: {b: {bucket: {}, deletionPolicy: Delete}}`}), read(g, specs{"a": `infra: {b: {buckit: {}}}`}))
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(outline(report)).To(ConsistOf(And(HavePrefix("a invalid: "), ContainSubstring("buckit"))))
+	g.Expect(report.Has(diff.Refuse)).To(BeTrue())
+	g.Expect(report.Has(diff.Destroy)).To(BeFalse())
+}
+
+func TestASecretsTextIsNotShown(t *testing.T) {
+	g := NewWithT(t)
+	with := func(token string) specs {
+		return specs{"a": `app: {image: "a:1", env: {URL: "https://` + token + `@$(infra.b.name)"}}, infra: {b: {bucket: {}}}`}
+	}
+	report, err := diff.Compare(read(g, with("planted-old")), read(g, with("planted-new")))
+	g.Expect(err).NotTo(HaveOccurred())
+	data, err := json.Marshal(report)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect([]string{report.Text(), report.Markdown(), string(data)}).To(HaveEach(And(
+		ContainSubstring("data.URL"), Not(ContainSubstring("planted")), Not(MatchRegexp(`[0-9a-f]{10}`)),
+	)))
+}
