@@ -29,7 +29,7 @@ func (c *Cluster) apply(owner, o, live resource.Object) error {
 		return fmt.Errorf("the composer sent %s, whose kind is not installed", o.Ref())
 	case live != nil && (live.Label(claim.LabelClaim) != owner.Ref().Name || controller != nil && controller.Text("uid") != owner.UID()):
 		return fmt.Errorf("the composer took over %s", o.Ref())
-	case controller != nil && reflect.DeepEqual(o, last):
+	case controller != nil && reflect.DeepEqual(o, last) && reflect.DeepEqual(o.Get("metadata", "annotations"), live.Get("metadata", "annotations")):
 		return nil
 	}
 	for _, path := range immutable[key.kind] {

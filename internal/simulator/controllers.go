@@ -185,4 +185,6 @@ func (c *Cluster) AddPeer(clusterID, policy string) {
 	args := []any{"--secret-reflection-type=" + policy, "--configmap-reflection-type=" + policy}
 	peer.Set([]any{map[string]any{"args": args}}, "spec", "template", "spec", "template", "spec", "containers")
 	c.Put(peer)
+	labels := map[string]any{"liqo.io/type": "virtual-node", "liqo.io/remote-cluster-id": clusterID}
+	c.Put(With(newObject("v1", "Node", clusterID), labels, "metadata", "labels"))
 }

@@ -318,7 +318,7 @@ func (o *oracle) secretsStay(r simulator.Reconciliation, events []simulator.Even
 // staysHome is promise 9. The simulator itself refuses to take over a stranger's object.
 func staysHome(r simulator.Reconciliation) error {
 	for _, q := range r.Response.Queries {
-		if q.Namespace != namespace && !q.Schema && !slices.Contains([]string{"Namespace", "VirtualNode", "ForeignCluster"}, q.Kind) {
+		if q.Namespace != namespace && !q.Schema && !slices.Contains([]string{"Namespace", "Node", "VirtualNode", "ForeignCluster"}, q.Kind) {
 			return fmt.Errorf("promise 9: it asked for %s", q.Key())
 		}
 	}

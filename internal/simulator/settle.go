@@ -10,7 +10,7 @@ import (
 )
 
 // maxRounds is far more than the deepest claim takes.
-const maxRounds = 10_000
+const maxRounds = 2000
 
 // A Step is one round: the controllers have finished what they were doing, and
 // the composer has done all that it can about it.
@@ -21,17 +21,18 @@ type Step struct {
 }
 
 // Settle runs the cluster with no faults until nothing moves, and returns the
-// steps as the named claim saw them. With approve, each approval that the claim
-// asks for is given in the step after.
+// steps as the named claim saw them. With approve, each change that asks for
+// approval gets it in the step after, but not again if it then fails.
 func (c *Cluster) Settle(name string, approve bool) ([]Step, error) {
 	var steps []Step
+	approved := map[string]bool{}
 	for first := true; len(steps) < maxRounds; first = false {
 		start, moved := len(c.Log), false
 		if !first {
 			for c.Tick(nil) {
 				moved = true
 			}
-			moved = approve && c.approveAll(name) || moved
+			moved = approve && c.approveAll(name, approved) || moved
 		}
 		wrote, err := c.reconcileAll()
 		if err != nil {
@@ -64,11 +65,12 @@ func (c *Cluster) reconcileAll() (wrote bool, err error) {
 	return wrote, errors.New("the composer does not stop writing")
 }
 
-func (c *Cluster) approveAll(name string) bool {
+func (c *Cluster) approveAll(name string, approved map[string]bool) bool {
 	given := c.Get(claim.Kind, name).Annotation(claim.AnnotationApprove)
 	tokens := given
 	for _, n := range c.Status(name).Nodes {
-		if !strings.Contains(tokens, n.Approval) {
+		if change := n.ID + n.Revision + n.Reason; n.Approval != "" && !approved[change] {
+			approved[change] = true
 			tokens = strings.TrimPrefix(tokens+","+n.Approval, ",")
 		}
 	}

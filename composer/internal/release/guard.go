@@ -28,6 +28,7 @@ func (p *pass) guard(n *node, t *target) *stop {
 		p.available(n, t),
 		p.existingState(n, t),
 		p.reflection(n, t),
+		p.keepsPeers(n, t),
 		p.exclusive(n, t),
 		p.anchored(n),
 		p.approvedChange(n, t),

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/internal/health"
@@ -161,37 +159,4 @@ func (p *pass) judgeOffloading(live resource.Object, v health.Verdict) health.Ve
 		return health.Verdict{State: health.Failed, Reason: "PeerFailing", Message: "selects " + strings.Join(selected, ", ") + ", and cannot reach " + strings.Join(faults, ", ")}
 	}
 	return v
-}
-
-// unmatched returns a placement of the node that no peer of the namespace satisfies.
-func (p *pass) unmatched(n *node) *graph.Placement {
-	if len(n.Peers) == 0 || !p.serves(health.Offloading) {
-		return nil
-	}
-	peers, known := p.peers()
-	live, answered := p.get(offloadingRef)
-	if !known || !answered {
-		return nil
-	}
-	selected := health.SelectedClusters(live)
-	for _, placement := range n.Peers {
-		selector, err := labels.Parse(placement.Selector)
-		if err == nil && !slices.ContainsFunc(peers, func(peer resource.Object) bool {
-			return slices.Contains(selected, peer.Text("spec", "clusterID")) && selector.Matches(nodeLabels(peer))
-		}) {
-			return &placement
-		}
-	}
-	return nil
-}
-
-// nodeLabels returns the labels that a peer's virtual node has.
-func nodeLabels(peer resource.Object) labels.Set {
-	set := labels.Set{
-		"liqo.io/type": "virtual-node", "liqo.io/remote-cluster-id": peer.Text("spec", "clusterID"), "kubernetes.io/hostname": peer.Ref().Name,
-	}
-	for k := range peer.Map("spec", "labels") {
-		set[k] = peer.Text("spec", "labels", k)
-	}
-	return set
 }

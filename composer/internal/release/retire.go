@@ -108,16 +108,36 @@ func (p *pass) remove(origin string, objects []*object, edges dag) claim.NodeSta
 			return status(claim.ReasonDestroyFailed, why)
 		}
 	}
-	ours := slices.ContainsFunc(slices.Collect(maps.Values(p.usages)), func(u usage) bool { return keyOf(u.of) == main.key })
-	switch {
-	case main.live.Label(inUseLabel) != "" && !ours && !going:
-		return status("InUse", "stays while a Usage names it; see kubectl get usages -n "+p.namespace)
+	switch user := p.foreignUser(main); {
+	case user != "" && !going:
+		return status("InUse", "stays until "+user+" no longer uses it")
 	case isTerraform && data.Delete:
 		return status("Destroying", "is being destroyed")
 	case isTerraform:
 		return status("Retaining", "is being removed; its state and what it made are retained")
 	}
 	return status("Deleting", "is being removed")
+}
+
+// foreignUser names what holds a Usage on an object, apart from this claim.
+func (p *pass) foreignUser(o *object) string {
+	if o.live.Label(inUseLabel) == "" {
+		return ""
+	}
+	all, _ := p.list(usageKind, nil)
+	var users []string
+	for _, live := range all {
+		owner := live.Label(claim.LabelClaim)
+		switch {
+		case keyOf(readUsage(live).of) != o.key || owner == p.name:
+		case owner != "":
+			users = append(users, "the claim "+owner)
+		default:
+			users = append(users, live.Ref().String())
+		}
+	}
+	slices.Sort(users)
+	return strings.Join(slices.Compact(users), ", ")
 }
 
 // destroyFailure explains a Terraform object that cannot finish deleting. The
