@@ -115,6 +115,7 @@ func TestBadCatalogs(t *testing.T) {
 		"ReservedName":    {env + "types: state: {}", "cannot take this name"},
 		"NoEnvironment":   {"", "it has no environment"},
 		"UnknownFormat":   {env + "types: a: #params: x?: string @format(nmae)", `did you mean "name"?`},
+		"MisspeltMark":    {env + "types: a: #params: x?: string @sensitve()", "did you mean @sensitive?"},
 		"BadDefault":      {"environments: e: defaults: workloads: replcas: 1", `did you mean "replicas"?`},
 		"PolicyOnNothing": {`environments: e: policy: p: {message: "m", require: workloads: imgae?: "a"}`, `did you mean "image"?`},
 		"Recursive":       {env + "#T: next?: #T\ntypes: a: #params: t?: #T", "types.a"},

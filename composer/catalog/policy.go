@@ -2,10 +2,10 @@ package catalog
 
 import (
 	"errors"
-	"fmt"
 	"reflect"
 
 	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/format"
 
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/schema"
@@ -49,7 +49,8 @@ func (c *Catalog) readPolicies(v cue.Value) ([]policy, error) {
 
 func (p policy) add(scope string, v cue.Value, s *schema.Schema) error {
 	if it, err := v.Fields(cue.Optional(true)); err == nil && it.Next() {
-		p.require[scope] = constraint{pathOf(v), fmt.Sprint(v)}
+		text, _ := format.Node(v.Syntax(cue.Optional(true), cue.InlineImports(true))) // CUE can print what it has exported.
+		p.require[scope] = constraint{pathOf(v), string(text)}
 	}
 	return knownFields(v, s)
 }

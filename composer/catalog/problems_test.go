@@ -97,7 +97,7 @@ func TestPromise9ClaimsCannotNameThePlatforms(t *testing.T) {
 		"Backend":        {"infra: {b: {bucket: {}, state: {backend: s3, key: k}}}", `offers no backend "s3"`},
 		"HCLInStateKey":  {`infra: {b: {bucket: {}, state: {key: 'a" }'}}}`, "is not a name"},
 		"RestrictedType": {"infra: {p: {peering: {kubeconfigSecret: k}}}", "does not offer this type"},
-		"OurLabels":      {app("labels: {platform.purlin.dev/claim: other}"), "is Purlin's own"},
+		"OurLabels":      {app("labels: {platform.purlin.dev/claim: other}"), "is for Purlin or Kubernetes to set"},
 	})
 
 	cl := newClaim(t, app("access: {b: read}")+bucket)

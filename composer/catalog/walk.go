@@ -246,6 +246,11 @@ func limit(s *schema.Schema, v cue.Value) {
 	}
 }
 
+var (
+	attributes = []string{"var", "sensitive", "format", "keys", "refs", "oneOf", "atMostOne"}
+	refLevels  = map[string]schema.Refs{"": schema.PlainRefs, "sensitive": schema.SensitiveRefs, "env": schema.EnvRefs}
+)
+
 // annotate reads a field's attributes. @format and @refs on a list or a map
 // apply to its elements.
 func annotate(s *schema.Schema, name string, v cue.Value) error {
@@ -270,7 +275,14 @@ func annotate(s *schema.Schema, name string, v cue.Value) error {
 		case "keys":
 			s.KeyFormat = arg
 		case "refs":
-			leaf.Refs = map[string]schema.Refs{"": schema.PlainRefs, "sensitive": schema.SensitiveRefs, "env": schema.EnvRefs}[arg]
+			if leaf.Refs = refLevels[arg]; leaf.Refs == schema.NoRefs {
+				return faultAt(v, "@refs takes sensitive, env or nothing")
+			}
+		default:
+			// Other tools have attributes too, so only a near miss is an error.
+			if near := suggest.Nearest(a.Name(), attributes); near != "" && near != a.Name() {
+				return faultAt(v, "unknown attribute @%s; did you mean @%s?", a.Name(), near)
+			}
 		}
 	}
 	return nil

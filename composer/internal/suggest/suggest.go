@@ -20,7 +20,7 @@ const (
 // choice if one is near, else the choices if they are few, else nothing.
 func Hint(word string, choices []string) string {
 	choices = slices.Sorted(slices.Values(choices))
-	if near := nearest(word, choices); near != "" {
+	if near := Nearest(word, choices); near != "" {
 		return fmt.Sprintf("; did you mean %q?", near)
 	}
 	if len(choices) == 0 || len(choices) > maxListed {
@@ -29,11 +29,12 @@ func Hint(word string, choices []string) string {
 	return "; the choices are " + strings.Join(choices, ", ")
 }
 
-func nearest(word string, choices []string) string {
+// Nearest returns the choice that word is a slip for, or "".
+func Nearest(word string, choices []string) string {
 	if len(word) > maxCompared {
 		return ""
 	}
-	limit := min(max(2, len(word)/4), len(word)/2)
+	limit := min(max(2, len(word)/4), len(word)/2, len(word)/3+1)
 	best := ""
 	for _, c := range choices {
 		if d := distance(strings.ToLower(word), strings.ToLower(c)); d <= limit {
