@@ -1,0 +1,110 @@
+package composer_test
+
+import (
+	"encoding/json"
+	"slices"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"sigs.k8s.io/yaml"
+
+	"github.com/purlin-dev/purlin/composer/catalog"
+	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/resource"
+	"github.com/purlin-dev/purlin/internal/simulator"
+)
+
+// A world is a claim named shop in a simulated namespace.
+type world struct {
+	*WithT
+	*simulator.Cluster
+	catalog *catalog.Catalog
+	failing []string
+	// events holds what the last call to settle did.
+	events []simulator.Event
+}
+
+func newWorld(t *testing.T) *world {
+	w := &world{WithT: NewWithT(t), Cluster: simulator.New("ns")}
+	var err error
+	w.catalog, err = catalog.Builtin()
+	w.Expect(err).NotTo(HaveOccurred())
+	w.Fails = func(o resource.Object) bool { return slices.Contains(w.failing, o.Label(claim.LabelNode)) }
+	return w
+}
+
+// put stores a claim whose spec is in YAML's flow style, without the outer braces.
+func (w *world) put(name, spec string) {
+	c := claim.Claim{Name: name, Namespace: w.Namespace}
+	w.Expect(yaml.Unmarshal([]byte("{"+spec+"}"), &c.Spec)).To(Succeed())
+	g, err := w.catalog.Expand(c, "")
+	w.Apply(c, g, err)
+}
+
+func (w *world) apply(spec string) claim.Status {
+	w.put("shop", spec)
+	return w.settle()
+}
+
+func (w *world) settle() claim.Status {
+	start := len(w.Log)
+	_, err := w.Settle("shop", false)
+	w.Expect(err).NotTo(HaveOccurred())
+	w.events = w.Log[start:]
+	return w.Status("shop")
+}
+
+func (w *world) reconcile() simulator.Reconciliation {
+	r, err := w.Reconcile("shop", simulator.Faults{})
+	w.Expect(err).NotTo(HaveOccurred())
+	return r
+}
+
+func (w *world) node(id string) claim.NodeStatus { return w.Status("shop").Node(id) }
+
+func (w *world) object(id string) resource.Object {
+	r := w.node(id).Object
+	return w.Get(r.Kind, r.Name)
+}
+
+func (w *world) approve(id string) claim.Status {
+	w.Expect(w.node(id).Approval).NotTo(BeEmpty())
+	w.Annotate("shop", claim.AnnotationApprove, w.node(id).Approval)
+	return w.settle()
+}
+
+// did lists the nodes to whose objects of a kind the last settle did something.
+func (w *world) did(action simulator.Action, kind string) []string {
+	var nodes []string
+	for _, e := range w.events {
+		if e.Action == action && e.Object.Ref().Kind == kind && e.Substantial() {
+			nodes = append(nodes, e.Node())
+		}
+	}
+	return nodes
+}
+
+func (w *world) restarted() bool { return slices.ContainsFunc(w.events, simulator.Event.Restarts) }
+
+func asJSON(v any) string {
+	text, _ := json.Marshal(v)
+	return string(text)
+}
+
+func beIn(phase claim.Phase) OmegaMatcher { return HaveField("Phase", phase) }
+
+func haveReason(phase claim.Phase, reason string) OmegaMatcher {
+	return And(beIn(phase), HaveField("Reason", reason))
+}
+
+func say(text string) OmegaMatcher { return HaveField("Message", ContainSubstring(text)) }
+
+func hello(image, bucket string) string {
+	return "app: {image: '" + image + "', port: 80, env: {B: $(infra.assets.name)}}, infra: {assets: {" + bucket + "}}"
+}
+
+const (
+	plain     = "bucket: {}"
+	versioned = "bucket: {versioning: true}"
+	database  = "db: {postgres: {subnetIds: [a]}}"
+)

@@ -1,0 +1,128 @@
+package composer_test
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"sigs.k8s.io/yaml"
+
+	"github.com/purlin-dev/purlin/composer"
+	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/internal/simulator"
+)
+
+var update = flag.Bool("update", false, "rewrite testdata; after a release, that rolls its users' pods")
+
+// everything uses each template, and each part of the stored format.
+const everything = `
+	app: {image: web, port: 80, env: {B: $(infra.files.name)}, files: {/etc/a: text}, access: {files: read}, routes: {r: {host: a.example}},
+		autoscaling: {max: 3}, resources: {requests: {cpu: 1}}, disruptionBudget: {maxUnavailable: 1}, rollout: {rollback: true, canary: [{percent: 50}]}},
+	workers: {w: {inherit: false, image: worker, placement: {strategy: Remote}}},
+	jobs: {m: {when: BeforeRollout, inherit: false, image: job}, c: {schedule: '@daily', inherit: false, image: job}},
+	manifests: {docs: {sourceRef: {name: docs}}},
+	offloading: {},
+	infra: {
+		files: {bucket: {}, movedFrom: assets, deletionPolicy: Delete, shareWith: [other]},
+		q: {queue: {}},
+		net: {network: {cidr: 10.0.0.0/16}},
+		db: {postgres: {}, inputs: {subnetIds: $(infra.net.subnetIds)}}}`
+
+// TestWhatIsStoredStaysTheSame pins names, revisions, records, intents and
+// status. If any of them changes, an upgrade changes objects in every cluster.
+func TestWhatIsStoredStaysTheSame(t *testing.T) {
+	w := newWorld(t)
+	w.AddPeer("peer", "AllowList")
+	w.Expect(w.apply(everything)).To(beIn(claim.Ready))
+	rsp := w.reconcile().Response
+
+	stored := map[string]any{}
+	for key, o := range rsp.Desired {
+		stored[key] = o.Get("metadata", "annotations")
+		if o.Ref().Kind == "Usage" {
+			stored[key] = o["spec"]
+		}
+	}
+	for i := range rsp.Status.Nodes {
+		rsp.Status.Nodes[i].Passed = "" // It depends on the simulated UIDs.
+	}
+	rsp.Status.ObservedGeneration = 0
+	stored["status"] = rsp.Status
+	got, err := yaml.Marshal(stored)
+	w.Expect(err).NotTo(HaveOccurred())
+
+	golden := filepath.Join("testdata", "stored.yaml")
+	if *update {
+		w.Expect(os.WriteFile(golden, got, 0o644)).To(Succeed())
+	}
+	w.Expect(os.ReadFile(golden)).To(WithTransform(func(b []byte) []string { return strings.Split(string(b), "\n") }, Equal(strings.Split(string(got), "\n"))))
+}
+
+// The digests that depend on UIDs are pinned too: a new formula would cost every claim its latch, or roll its pods.
+func TestKeyedDigestsStayTheSame(t *testing.T) {
+	w := newWorld(t)
+	w.put("shop", "app: {image: x, env: {P: $(infra.db.password)}}, infra: {"+database+"}")
+	w.reconcile()
+	for w.Tick(nil) {
+	}
+	w.Put(simulator.With(w.object("infra.db"), "terraform-uid", "metadata", "uid"))
+	w.Put(simulator.With(w.Get("Secret", w.node("infra.db").Object.Name+"-outputs"), "secret-uid", "metadata", "uid"))
+	rsp := w.reconcile().Response
+	w.Expect(rsp.Status.Node("infra.db").Passed).To(Equal("fa80acf00a"))
+	w.Expect(rsp.Desired).To(HaveKey("purlin/Secret/shop-env-93778eeb61"))
+}
+
+const (
+	recordKey = claim.Group + "/record"
+	intentKey = claim.Group + "/intent"
+)
+
+// FuzzStoredIntent holds a Deployment whose annotations may be anything. It
+// must be sent, and as itself.
+func FuzzStoredIntent(f *testing.F) {
+	const record = `{"v":1,"node":"app","key":"deployment0","role":"Main","revision":"x","serial":1}`
+	f.Add("", "")
+	f.Add(`{"v":2,"node":"app"}`, "{")
+	f.Add(record, `{"apiVersion":"rbac.authorization.k8s.io/v1","kind":"RoleBinding","metadata":{"name":"shop"}}`)
+	f.Add(record, `{"apiVersion":"apps/v1","kind":"Deployment","metadata":{"name":"other"}}`)
+	f.Add(record, `{"apiVersion":"apps/v1","kind":"Deployment","metadata":{"name":"shop","namespace":"other"}}`)
+	f.Add(`{"v":1,"node":"app","serial":9,"stage":7,"needs":["app","x"],"good":"g","data":{"approval":{}},"failure":{}}`, "null")
+	f.Add(`{"v":1,"node":"app","role":"Main","serial":-1,"stage":-3,"naming":"Run"}`, "[]")
+	f.Fuzz(func(t *testing.T, record, intent string) {
+		w := newWorld(t)
+		w.apply(hello("web:1", plain))
+		live := w.object("app")
+		w.Put(simulator.With(live, map[string]any{recordKey: record, intentKey: intent}, "metadata", "annotations"))
+		req := w.reconcileRequest()
+		req.Graph = nil
+		held := composer.Advance(req).Desired["purlin/Deployment.apps/shop"]
+		w.Expect(held.Ref()).To(Equal(live.Ref()))
+		w.Expect(held.Get("metadata", "namespace")).To(BeNil())
+		if !strings.Contains(intent, "Deployment") {
+			w.Expect(held.Get("spec", "template")).To(Equal(live.Get("spec", "template")))
+		}
+		w.Expect(composer.Advance(w.reconcileRequest()).Status.Phase).NotTo(BeEmpty())
+	})
+}
+
+// reconcileRequest returns what the next reconcile would send the composer, and changes nothing.
+func (w *world) reconcileRequest() composer.Request {
+	r, _ := w.Reconcile("shop", simulator.Faults{Cut: func([]string) []string { return nil }})
+	return r.Request
+}
+
+func TestDamagedAnnotationsAreMended(t *testing.T) {
+	w := newWorld(t)
+	w.apply(hello("web:1", plain))
+	for _, o := range w.List("") {
+		if o.Annotation(recordKey) != "" {
+			w.Put(simulator.With(o, map[string]any{recordKey: `{"v":99}`}, "metadata", "annotations"))
+		}
+	}
+	w.Expect(w.settle()).To(beIn(claim.Ready))
+	w.Expect(w.restarted()).To(BeFalse())
+	w.Expect(w.did(simulator.Deleted, "Terraform")).To(BeEmpty())
+}
