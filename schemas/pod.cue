@@ -167,4 +167,9 @@ _container: {
 	}
 }
 
-_podKinds: [for k in ["Secret", "ConfigMap", "ServiceAccount"] {apiVersion: "v1", kind: k}]
+// Spelt out: with a comprehension over a literal list here, CUE keeps every evaluation of a template for good.
+_podKinds: [
+	{apiVersion: "v1", kind: "Secret"},
+	{apiVersion: "v1", kind: "ConfigMap"},
+	{apiVersion: "v1", kind: "ServiceAccount"},
+]

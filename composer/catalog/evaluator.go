@@ -7,8 +7,9 @@ import (
 )
 
 // maxWear is how many bytes of output an evaluator gives before it is replaced.
-// CUE keeps up to 300 times as much reachable from the catalog's value, for good.
-const maxWear = 64 << 10
+// For some catalogs, CUE keeps up to 300 times as much reachable from the catalog's
+// value, for good. A replacement costs as much as loading the whole catalog.
+const maxWear = 512 << 10
 
 // An evaluator is one evaluated copy of a catalog.
 type evaluator struct {

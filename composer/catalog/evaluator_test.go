@@ -2,27 +2,60 @@ package catalog
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"runtime"
 	"testing"
 	"weak"
 
 	. "github.com/onsi/gomega"
+	"sigs.k8s.io/yaml"
 
 	"github.com/purlin-dev/purlin/composer/claim"
 )
 
-// CUE keeps each evaluation reachable from the catalog's value, so memory stays
+// CUE can keep each evaluation reachable from the catalog's value, so memory stays
 // flat only if that value is let go.
 func TestAWornEvaluatorIsCollected(t *testing.T) {
 	g := NewWithT(t)
 	c, err := open(library())
 	g.Expect(err).NotTo(HaveOccurred())
 	first := weak.Make(c.cue.idle[0].root.Context())
-	for i := range 50 {
+	c.cue.idle[0].wear = maxWear - 4<<10
+	for i := range 5 {
 		_, err := c.Expand(claim.Claim{Name: "a", Namespace: "b", Spec: map[string]any{"app": map[string]any{"image": fmt.Sprint("x", i)}}}, "")
 		g.Expect(err).NotTo(HaveOccurred())
 	}
 	runtime.GC()
 	g.Expect(first.Value() == nil).To(BeTrue(), "the first evaluator is still reachable")
 	runtime.KeepAlive(c)
+}
+
+func TestTheBuiltinCatalogKeepsNoEvaluation(t *testing.T) {
+	g := NewWithT(t)
+	c, err := open(library())
+	g.Expect(err).NotTo(HaveOccurred())
+	paths, _ := filepath.Glob("../../examples/*/claim.yaml")
+	g.Expect(paths).NotTo(BeEmpty())
+	heapAfter := func(rounds int, path string) int64 {
+		text, err := os.ReadFile(path)
+		g.Expect(err).NotTo(HaveOccurred())
+		var o map[string]any
+		g.Expect(yaml.Unmarshal(text, &o)).To(Succeed())
+		for range rounds {
+			g.Expect(c.Expand(claim.FromObject(o), "")).NotTo(BeNil())
+			c.outputs.Purge()
+			c.instances.Purge()
+			c.cue.idle[0].wear = 0
+		}
+		var m runtime.MemStats
+		runtime.GC()
+		runtime.GC()
+		runtime.ReadMemStats(&m)
+		return int64(m.HeapAlloc)
+	}
+	for _, path := range paths {
+		before := heapAfter(1, path)
+		g.Expect(heapAfter(4, path)-before).To(BeNumerically("<", 512<<10), path)
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
 	cueerrors "cuelang.org/go/cue/errors"
 
 	"github.com/purlin-dev/purlin/composer/claim"
@@ -129,14 +130,16 @@ func (c *Catalog) instantiate(t *infraType, in typeInput) (*instance, error) {
 }
 
 func (inst *instance) fill(v cue.Value, in typeInput) error {
-	v = v.FillPath(definition("params"), literal(in.Params))
+	// All three at once, since each FillPath evaluates the whole type.
+	v = v.FillPath(cue.Path{}, ast.NewStruct(
+		ast.NewIdent("#params"), literal(in.Params), ast.NewIdent("#node"), literal(in.Node), ast.NewIdent("#env"), literal(in.Env),
+	))
 	params := v.LookupPath(definition("params"))
 	if err := params.Validate(); err != nil {
 		return newParamError(params, err)
 	}
-	v = v.FillPath(definition("node"), literal(in.Node)).FillPath(definition("env"), literal(in.Env))
 	err := cmp.Or(
-		eachField(v.LookupPath(definition("params")), func(name string, v cue.Value) error {
+		eachField(params, func(name string, v cue.Value) error {
 			// A parameter that is wired may have no value here.
 			if value := concrete(v); value != nil {
 				inst.params[name] = value

@@ -39,6 +39,9 @@ type failure struct{ error }
 
 // Main runs the command line, and returns its exit code.
 func Main() int {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400) // A command is short, and CUE makes much garbage and keeps little.
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
