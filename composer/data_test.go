@@ -5,6 +5,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/internal/simulator"
 )
@@ -64,9 +65,11 @@ func TestChangesThatWouldLoseData(t *testing.T) {
 
 func TestMovedFromKeepsEverything(t *testing.T) {
 	w := newWorld(t)
-	w.apply(hello("web:1", plain+deletes))
+	const migration = ", jobs: {m: {when: BeforeRollout}}"
+	w.apply(hello("web:1", plain+deletes) + migration)
 	uid := w.object("infra.assets").UID()
-	w.Expect(w.apply("app: {image: 'web:1', port: 80, env: {B: $(infra.files.name)}}, infra: {files: {movedFrom: assets, " + plain + deletes + "}}")).To(beIn(claim.Ready))
+	w.Expect(w.apply("app: {image: 'web:1', port: 80, env: {B: $(infra.files.name)}}, infra: {files: {movedFrom: assets, " + plain + deletes + "}}" + migration)).To(beIn(claim.Ready))
+	w.Expect(w.did(simulator.Created, "Job")).To(BeEmpty())
 	w.Expect(w.object("infra.files").UID()).To(Equal(uid))
 	w.Expect(w.did(simulator.Applied, "Terraform")).To(BeEmpty())
 	w.Expect(w.restarted()).To(BeFalse())
@@ -174,4 +177,19 @@ func TestPromise8ADigestCannotBeGuessedFrom(t *testing.T) {
 		return w.node("app").Revision
 	}
 	NewWithT(t).Expect(revision(0)).NotTo(Equal(revision(1)), "the same password gives another digest under another key")
+}
+
+func TestARetainedStateInAnotherBackendIsNotReplacedUnasked(t *testing.T) {
+	w := newWorld(t)
+	var err error
+	w.catalog, err = catalog.Load(catalog.Files{"c.cue": `package c
+		import "purlin.dev/std"
+		std.#Catalog
+		types: std.types
+		environments: e: {namespaces: ["*"], backend: "s3", backends: s3: hcl: "{state}"}`})
+	w.Expect(err).NotTo(HaveOccurred())
+	w.Expect(w.apply("infra: {a: {network: {cidr: 10.0.0.0/16}}}")).To(beIn(claim.Ready), "a plan that destroys nothing goes ahead")
+	w.Expect(w.object("infra.a").Text("spec", "approvePlan")).To(Equal("auto"))
+	w.apply("")
+	w.Expect(w.apply("infra: {a: {network: {cidr: 10.1.0.0/16}}}")).To(And(beIn(claim.AwaitingApproval), say("it may have found a retained state")))
 }

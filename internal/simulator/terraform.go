@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/resource"
@@ -151,6 +152,7 @@ func (c *Cluster) plan(r *run, status resource.Object) resource.Object {
 	}
 	// A plan's id depends on nothing but the source.
 	planID := "plan-" + r.source
+	c.savePlan(r.object, planID)
 	if approved := r.object.Text("spec", "approvePlan"); approved == "auto" || approved == planID {
 		r.step = (*Cluster).applyPlan
 	} else if c.states[stateKey(r.object)] != nil {
@@ -182,14 +184,30 @@ func (c *Cluster) saveState(o resource.Object, text string) {
 	if suffix == "" {
 		return
 	}
+	c.Put(With(zippedSecret("tfstate-default-"+suffix, "tfstate", text), "true", "metadata", "labels", "tfstate"))
+}
+
+// savePlan stores a plan that lists nothing if it is the first on its state.
+// What any other would do, the simulator cannot know, so that one cannot be read.
+func (c *Cluster) savePlan(o resource.Object, planID string) {
+	name := "tfplan-default-" + o.Ref().Name + ".json"
+	if delete(c.objects, id{"Secret", name}); c.states[stateKey(o)] == nil && o.Text("spec", "approvePlan") == "" {
+		secret := With(zippedSecret(name, "tfplan", "{}"), planID, "metadata", "annotations", "savedPlan")
+		c.Put(With(secret, []any{controlledBy(o)}, "metadata", "ownerReferences"))
+	}
+}
+
+// zippers is a pool, since a gzip writer takes a megabyte to make.
+var zippers = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
+func zippedSecret(name, key, text string) resource.Object {
 	var zipped bytes.Buffer
-	w, _ := gzip.NewWriterLevel(&zipped, gzip.NoCompression) // The level is valid, and a buffer takes any write.
-	_, _ = w.Write([]byte(text))
+	w := zippers.Get().(*gzip.Writer)
+	defer zippers.Put(w)
+	w.Reset(&zipped)
+	_, _ = w.Write([]byte(text)) // A buffer takes any write.
 	_ = w.Close()
-	secret := newObject("v1", "Secret", "tfstate-default-"+suffix)
-	secret.Set("true", "metadata", "labels", "tfstate")
-	secret.Set(base64.StdEncoding.EncodeToString(zipped.Bytes()), "data", "tfstate")
-	c.Put(secret)
+	return With(newObject("v1", "Secret", name), base64.StdEncoding.EncodeToString(zipped.Bytes()), "data", key)
 }
 
 func (c *Cluster) writeOutputs(r *run, status resource.Object) resource.Object {

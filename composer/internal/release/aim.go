@@ -38,7 +38,7 @@ type target struct {
 
 // aim picks a node's target, and assesses it.
 func (p *pass) aim(n *node) (*target, *stop) {
-	if run := runOf(n.Node); run != "" {
+	if run := runOf(p.Graph, n.Node); run != "" {
 		return p.aimRun(n, run)
 	}
 	want, stop := p.bind(n, "")

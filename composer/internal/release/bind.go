@@ -151,8 +151,9 @@ func (b *binder) resolve(r ref.Ref) (ref.Value, bool) {
 }
 
 // runOf returns a digest of a job with its references unfilled, so that a
-// rotated password reruns no migration. It is empty for any other node.
-func runOf(n *graph.Node) string {
+// rotated password reruns no migration, and by their origins, so that a moved
+// entry does not. It is empty for any other node.
+func runOf(g *graph.Graph, n *graph.Node) string {
 	if !slices.ContainsFunc(n.Objects, func(o graph.Object) bool { return o.Naming == graph.ByRun }) {
 		return ""
 	}
@@ -162,6 +163,15 @@ func runOf(n *graph.Node) string {
 		for _, k := range sortedKeys(o.Data) {
 			parts = append(parts, k, o.Data[k])
 		}
+	}
+	var moves []string
+	for _, id := range n.Needs {
+		if origin := g.Node(id).Origin; origin != id {
+			moves = append(moves, "$("+id+".", "$("+origin+".")
+		}
+	}
+	for i := 0; i < len(parts) && len(moves) > 0; i++ {
+		parts[i] = strings.NewReplacer(moves...).Replace(parts[i])
 	}
 	return digest.Of(revisionDigits, parts...)
 }

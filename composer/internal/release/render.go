@@ -8,7 +8,7 @@ import (
 // Render is composer.Render.
 func Render(g *graph.Graph, n *graph.Node) []resource.Object {
 	var rendered []resource.Object
-	for _, o := range new(binder).bind(n, runOf(n)).objects {
+	for _, o := range new(binder).bind(n, runOf(g, n)).objects {
 		if n.Data != nil {
 			o.record.Data = &safeguards{Delete: n.Data.Delete, Manual: n.Data.Manual || n.Data.Suspend}
 		}

@@ -106,7 +106,7 @@ func (p *pass) safeguard(n *node, t *target) {
 func (p *pass) safeguardTerraform(n *node, t *target, o *object) {
 	was, data := cmp.Or(p.sentData(o.key), &safeguards{}), o.record.Data
 	if !t.passed || t.caution != "" {
-		data.Guard = cmp.Or(was.Guard, t.caution)
+		data.Guard = cmp.Or(t.caution, was.Guard)
 	}
 	data.Manual = n.Data.Manual || n.Data.Suspend || data.Guard != ""
 	// tofu-controller destroys without asking, so turning Delete on is a change to approve.
@@ -127,12 +127,14 @@ func (p *pass) safeguardTerraform(n *node, t *target, o *object) {
 		return digest.Of(tokenDigits, append(parts, o.live.UID(), strconv.FormatInt(o.live.Generation(), 10), t.revision, strconv.FormatBool(asksDelete))...)
 	}
 	switch source := o.live.Text("status", "lastPlannedRevision"); {
+	case t.verdict.State == health.Pending && p.harmless(n, o):
+		data.Guard, data.Manual = "", false
 	case t.verdict.State == health.Pending && p.approves(token("plan", source)):
 		data.Approval = &approval{Token: token("plan", source), Plan: health.PendingPlan(o.live), Source: source}
 		data.Delete = data.Delete || asksDelete
 		t.approved = true
 	case t.verdict.State == health.Pending:
-		t.token, t.verdict.Message = token("plan", source), p.planMessage(o, data.Guard, asksDelete)
+		t.token, t.verdict.Message = token("plan", source), p.planMessage(o, asksDelete)
 		if apply := o.live.Condition("Apply"); apply.Text("status") == "False" {
 			t.verdict.Message, t.verdict.Cause = t.verdict.Message+"; its last apply failed", apply.Text("message")
 		}

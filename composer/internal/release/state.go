@@ -12,6 +12,10 @@ import (
 	"github.com/purlin-dev/purlin/composer/resource"
 )
 
+// unseenState is the caution for a backend that we cannot look into. There the
+// first plan shows whether a state exists, and goes ahead if it destroys nothing.
+const unseenState = "it may have found a retained state"
+
 // existingState asks for approval of the first plan on a state that is already
 // there: one that the claim adopts, or one that was retained. The module's
 // settings may differ from those that made it, and no record says how.
@@ -25,6 +29,7 @@ func (p *pass) existingState(n *node, t *target) *stop {
 		return nil
 	}
 	if n.Data.State.Secret == "" {
+		t.caution = unseenState
 		return nil
 	}
 	secret, answered := p.get(secretRef(n.Data.State.Secret))
@@ -46,44 +51,61 @@ func unzip(secret resource.Object, key string, into any) bool {
 	return err == nil && json.NewDecoder(io.LimitReader(r, limit)).Decode(into) == nil
 }
 
+// A plan is what we read of Terraform's JSON plan.
+type plan struct {
+	Changes []struct {
+		Address string
+		Change  struct{ Actions []string }
+	} `json:"resource_changes"`
+}
+
+// pendingPlan returns the plan that awaits approval, or nil if it cannot be read.
+func (p *pass) pendingPlan(o *object) *plan {
+	secret, _ := p.get(secretRef("tfplan-default-" + o.ref.Name + ".json"))
+	var pl plan
+	if secret.Annotation("savedPlan") != health.PendingPlan(o.live) || !unzip(secret, "tfplan", &pl) {
+		return nil
+	}
+	return &pl
+}
+
+// addresses returns the resources to which the plan does something.
+func (pl *plan) addresses(action string) []string {
+	var found []string
+	for _, c := range pl.Changes {
+		if slices.Contains(c.Change.Actions, action) {
+			found = append(found, c.Address)
+		}
+	}
+	return found
+}
+
+// harmless reports whether a plan needs no person: only an unseen state held it up, and it destroys nothing.
+func (p *pass) harmless(n *node, o *object) bool {
+	if n.Data.Manual || o.record.Data.Guard != unseenState {
+		return false
+	}
+	pl := p.pendingPlan(o)
+	return pl != nil && len(pl.addresses("delete")) == 0
+}
+
 // planMessage says what an approval would allow.
-func (p *pass) planMessage(o *object, guard string, turnsOnDelete bool) string {
-	message := "awaits approval of its plan" + p.planSummary(o)
-	if guard != "" {
+func (p *pass) planMessage(o *object, turnsOnDelete bool) string {
+	const mostNamed = 3
+	message := "awaits approval of its plan"
+	if pl := p.pendingPlan(o); pl != nil && len(pl.Changes) > 0 {
+		destroyed := pl.addresses("delete")
+		message += fmt.Sprintf(" (%d to add, %d to change, %d to destroy", len(pl.addresses("create")), len(pl.addresses("update")), len(destroyed))
+		if len(destroyed) > 0 {
+			message += ": " + p.redact(strings.Join(destroyed[:min(len(destroyed), mostNamed)], ", "))
+		}
+		message += ")"
+	}
+	if guard := o.record.Data.Guard; guard != "" && (guard != unseenState || !p.byOrigin[o.record.Node].Data.Manual) {
 		message += ", since " + guard
 	}
 	if turnsOnDelete {
 		message += ", and of deletionPolicy: Delete"
 	}
 	return message
-}
-
-// planSummary counts a pending plan's changes, and names what it destroys.
-func (p *pass) planSummary(o *object) string {
-	const mostNamed = 3
-	secret, _ := p.get(secretRef("tfplan-default-" + o.ref.Name + ".json"))
-	var plan struct {
-		Changes []struct {
-			Address string
-			Change  struct{ Actions []string }
-		} `json:"resource_changes"`
-	}
-	if secret.Annotation("savedPlan") != health.PendingPlan(o.live) || !unzip(secret, "tfplan", &plan) {
-		return ""
-	}
-	count := map[string]int{}
-	var destroyed []string
-	for _, c := range plan.Changes {
-		for _, action := range c.Change.Actions {
-			count[action]++
-		}
-		if slices.Contains(c.Change.Actions, "delete") && len(destroyed) < mostNamed {
-			destroyed = append(destroyed, c.Address)
-		}
-	}
-	summary := fmt.Sprintf("%d to add, %d to change, %d to destroy", count["create"], count["update"], count["delete"])
-	if len(destroyed) > 0 {
-		summary += ": " + p.redact(strings.Join(destroyed, ", "))
-	}
-	return " (" + summary + ")"
 }
