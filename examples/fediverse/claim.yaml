@@ -32,7 +32,8 @@ spec:
     security:
       runAsUser: 991
       readOnlyRootFilesystem: true
-    volumes:
+    # Workers and jobs inherit the read-only image, but not volumes.
+    volumes: &scratch
       tmp: {mountPath: /tmp, emptyDir: {sizeLimit: 1Gi}}
     resources:
       requests: {cpu: 500m, memory: 1Gi}
@@ -61,13 +62,13 @@ spec:
       probes:
         readiness: {path: /api/v1/streaming/health}
       routes:
-        api: {host: social.example.com, path: /api/v1/streaming}
+        # The same host as the app's route, so the same certificate.
+        api: {host: social.example.com, path: /api/v1/streaming, tlsSecret: social-web-tls}
     sidekiq:
       command: [bundle, exec, sidekiq]
       replicas: 2
       terminationGracePeriodSeconds: 60
-      volumes:
-        tmp: {mountPath: /tmp, emptyDir: {}}
+      volumes: *scratch
       sidecars:
         metrics:
           image: ghcr.io/acme/queue-exporter:1.1.0
@@ -78,16 +79,19 @@ spec:
     migrate:
       when: BeforeRollout
       command: [bundle, exec, rake, "db:migrate"]
+      volumes: *scratch
       env:
         SKIP_POST_DEPLOYMENT_MIGRATIONS: "true"
     cleanup-schema:
       when: AfterRollout
       command: [bundle, exec, rake, "db:migrate"]
+      volumes: *scratch
     prune-media:
       schedule: "30 3 * * 0"
       timeZone: Europe/Berlin
       timeout: 4h
       command: [bin/ctl, media, remove, --days=14]
+      volumes: *scratch
 
   infra:
     net:
