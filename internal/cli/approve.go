@@ -49,7 +49,7 @@ It takes the approve verb on the claim, which the role purlin:approver grants.`,
 			return usagef("-o json needs --yes or --dry-run")
 		}
 		ctx := cmd.Context()
-		cl, err := conn.Claim(ctx, conn.namespace, args[0])
+		cl, err := conn.CurrentClaim(ctx, conn.namespace, args[0])
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -40,6 +41,19 @@ func (c *Client) Claim(ctx context.Context, namespace, name string) (*Claim, err
 		return nil, fmt.Errorf("cannot read the claim %s: %w", name, err)
 	}
 	return newClaim(o), nil
+}
+
+// CurrentClaim reads one claim, and gives a status that lags a few seconds to
+// catch up. Crossplane raises the generation whenever it composes a new object.
+func (c *Client) CurrentClaim(ctx context.Context, namespace, name string) (*Claim, error) {
+	const tries, pause = 20, 250 * time.Millisecond
+	for try := 1; ; try++ {
+		cl, err := c.Claim(ctx, namespace, name)
+		if err != nil || cl.current() || cl.object.Terminating() || try == tries {
+			return cl, err
+		}
+		time.Sleep(pause)
+	}
 }
 
 // Claims reads those of a namespace, or of all if it is empty.

@@ -25,7 +25,7 @@ var conflictBackoff = wait.Backoff{Steps: 10, Duration: 20 * time.Millisecond, F
 // at once do not undo each other.
 func (c *Client) steer(ctx context.Context, cl *Claim, annotation string, edit func(*Claim, []string) ([]string, error)) error {
 	return retry.RetryOnConflict(conflictBackoff, func() error {
-		fresh, err := c.Claim(ctx, cl.Namespace, cl.Name)
+		fresh, err := c.CurrentClaim(ctx, cl.Namespace, cl.Name)
 		if err != nil {
 			return err
 		}

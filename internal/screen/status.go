@@ -78,7 +78,7 @@ func (s Screen) Claim(r *cluster.Report) string {
 		s.wrap(&b, line, pad(br.below, width(line)), faint, br.note())
 		if message := strings.TrimPrefix(br.Message, br.ID+" "); br.InTheWay || br.Phase == claim.Ready && message != "" {
 			// The headline ends in the message of the node that matters most.
-			if !strings.Contains(r.Message, br.Message) || len(br.Cause) == 0 {
+			if !strings.Contains(r.Message, br.Message) || len(br.Cause) == 0 && br.Phase != claim.Progressing {
 				s.wrap(&b, indent, indent, plain, message)
 			}
 		}
