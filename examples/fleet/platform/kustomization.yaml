@@ -4,5 +4,3 @@ kind: Kustomization
 resources:
   - generated/configuration/definition.yaml
   - generated/configuration/composition.yaml
-  - generated/rbac/approval.yaml
-  - generated/rbac/crossplane.yaml

@@ -37,11 +37,26 @@ spec:
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata:
+  name: rights
+  namespace: flux-system
+spec:
+  dependsOn:
+    - name: controllers
+  sourceRef: {kind: GitRepository, name: flux-system}
+  path: ./platform/generated/rbac
+  interval: 10m
+  retryInterval: 1m
+  prune: false
+---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata:
   name: catalog
   namespace: flux-system
 spec:
   dependsOn:
     - name: purlin
+    - name: rights
   sourceRef: {kind: GitRepository, name: flux-system}
   path: ./platform
   interval: 10m
