@@ -128,8 +128,13 @@ func head(lines []string) []string {
 
 func tail(lines []string) []string { return lines[max(0, len(lines)-mostLines):] }
 
+// valueLine matches where a diagnostic shows what an expression's terms came to.
+// One that was computed from a secret is found by no search.
+var valueLine = regexp.MustCompile(`^ +[│├]`)
+
 // diagnostic starts at Terraform's first error.
 func diagnostic(lines []string) []string {
+	lines = slices.DeleteFunc(lines, valueLine.MatchString)
 	return head(lines[max(0, slices.IndexFunc(lines, errorLine.MatchString)):])
 }
 

@@ -107,7 +107,7 @@ func (cl *Claim) node(id string) (claim.NodeStatus, error) {
 	}
 	ids := cl.NodeIDs(func(claim.NodeStatus) bool { return true })
 	if i := slices.IndexFunc(ids, func(known string) bool { return strings.HasSuffix(known, "."+id) }); i >= 0 {
-		return claim.NodeStatus{}, fmt.Errorf("%s has no node %q; did you mean %q?", cl.Name, id, ids[i]) //nolint:revive,staticcheck // A question.
+		return claim.NodeStatus{}, fmt.Errorf("%s has no node %q; did you mean %q?", cl.Name, id, ids[i])
 	}
 	return claim.NodeStatus{}, fmt.Errorf("%s has no node %q; it has %s", cl.Name, id, strings.Join(ids, ", "))
 }

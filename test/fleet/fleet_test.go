@@ -90,7 +90,7 @@ func prodWaits(dev, staging, prod *scenario.Claim) {
 	purlin(prod.Tenant, 0, "approve shop infra.db --yes --only "+db.Approval)
 	prod.Expect(prod.Object().Annotation(claim.AnnotationApprove)).To(Equal(db.Approval), "the spent token is dropped")
 	purlin(prod.Tenant, 0, "status shop --wait --timeout "+patience.String())
-	prod.Eventually(revision("shop-prod", "Applied")).Should(Equal(commit))
+	prod.Eventually(applied("shop-prod")).Should(Equal(commit))
 
 	prod.Expect(staging.Status().Node("jobs.seed").Phase).To(Equal(claim.Ready))
 	prod.Expect(prod.Status().Node("jobs.seed").ID).To(BeEmpty())
@@ -111,14 +111,14 @@ func commitRolls(dev, staging, prod *scenario.Claim) {
 	dev.Expect(wanted(staging)).To(Equal(image + "1.4.0"))
 
 	plane.Kubelet.Steer(dev.Namespace, nil)
-	dev.Eventually(revision("shop-staging", "Applied")).Should(Equal(commit))
+	dev.Eventually(applied("shop-staging")).Should(Equal(commit))
 	for _, c := range []*scenario.Claim{dev, staging} {
 		c.Expect(c.Status().Phase).To(Equal(claim.Ready))
 		c.Expect(c.Image("app")).To(Equal(image + "1.5.0"))
 		c.Expect(c.Image("workers.mail")).To(Equal("registry.example.com/shop-mail:1.5.0"))
 	}
 	dev.Expect(dev.One(scenario.Job, "jobs.seed").UID()).To(Equal(seed.UID()), "the seed runs once")
-	prod.Eventually(revision("shop-prod", "Applied")).Should(Equal(commit))
+	prod.Eventually(applied("shop-prod")).Should(Equal(commit))
 	prod.Expect(wanted(prod)).To(Equal(image+"1.4.0"), "prod waits for its promotion")
 }
 
@@ -138,7 +138,7 @@ func failureStops(dev, staging, _ *scenario.Claim) {
 	plane.Kubelet.Steer(dev.Namespace, nil)
 	purlin(dev.Tenant, 0, "retry shop --timeout "+patience.String())
 	purlin(dev.Tenant, 0, "status shop --wait --timeout "+patience.String())
-	dev.Eventually(revision("shop-staging", "Applied")).Should(Equal(commit))
+	dev.Eventually(applied("shop-staging")).Should(Equal(commit))
 	dev.Expect(staging.Image("app")).To(Equal(image + "1.6.0"))
 }
 

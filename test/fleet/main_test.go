@@ -73,9 +73,9 @@ func readiness(name string) func() string {
 	}
 }
 
-// revision returns a function that reads the last revision that a Kustomization attempted, or applied and found healthy.
-func revision(name, which string) func() string {
-	return func() string { return kustomization(name).Text("status", "last"+which+"Revision") }
+// applied returns a function that reads the last revision that a Kustomization applied and found healthy.
+func applied(name string) func() string {
+	return func() string { return kustomization(name).Text("status", "lastAppliedRevision") }
 }
 
 // reconcile returns once Flux has looked at a Kustomization again.

@@ -38,6 +38,8 @@ status:
 
           with aws_db_instance.this,
           on main.tf line 12:
+            ├────────────────
+            │ local.reversed is "yrettab/esroh tcerroc"
 
         db.example.invalid:5432 refused the key cloud-key-0123 and correct
         horse/battery
