@@ -1,0 +1,3 @@
+variable "subnets" { type = list(string) }
+
+resource "terraform_data" "each" { count = length(var.subnets) }
