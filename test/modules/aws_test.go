@@ -22,20 +22,26 @@ var longestName = "team-a-shop-" + strings.Repeat("x", 36)
 var tagged = has(object{"tags_all": HaveKeyWithValue("team", "a")})
 
 func TestAWS(t *testing.T) {
+	t.Parallel()
 	cloud := moto.Start(t)
 	// The modules mostly wait, so they all run at once, whatever limit the number of cores puts on t.Parallel.
 	var all sync.WaitGroup
-	for name, test := range map[string]func(*testing.T, *moto.Cloud, *moto.Module){
+	tests := map[string]func(*testing.T, *moto.Cloud, *moto.Module){
 		"bucket": testBucket, "queue": testQueue, "network": testNetwork, "postgres": testPostgres, "identity": testIdentity,
-	} {
+	}
+	for name, test := range tests {
 		all.Go(func() {
 			t.Run(name, func(t *testing.T) {
-				m := cloud.Init(t, moto.Builtin(name))
-				expectValid(t, m)
-				test(t, cloud, m)
+				test(t, cloud, cloud.Init(t, moto.Builtin(name)))
 			})
 		})
 	}
+	// Meanwhile, so that it adds nothing to the minutes for which the provider waits for a database.
+	t.Run("valid", func(t *testing.T) {
+		for name := range tests {
+			expectValid(t, cloud.Init(t, moto.Builtin(name)))
+		}
+	})
 	all.Wait()
 }
 

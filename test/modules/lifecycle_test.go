@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
@@ -34,7 +35,8 @@ func expectValid(t *testing.T, m *moto.Module) {
 	g := NewWithT(t)
 	result, err := m.Tofu.Validate(t.Context())
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(result.Diagnostics).To(BeEmpty())
+	ours := func(d tfjson.Diagnostic) bool { return d.Summary == "Provider development overrides are in effect" }
+	g.Expect(slices.DeleteFunc(result.Diagnostics, ours)).To(BeEmpty())
 }
 
 // resources returns the attributes of each managed resource in the state, by address. It reads the file, because

@@ -1,4 +1,4 @@
-//go:build e2e
+//go:build e2e && liqo
 
 package modules
 
@@ -28,9 +28,7 @@ echo "{local: {clusterID: remote}, peerings: {peers: [{clusterID: remote, offloa
 func liqoEnv(t *testing.T) map[string]string {
 	t.Helper()
 	g := NewWithT(t)
-	if os.Getenv("LIQO_PROVIDER_BIN") == "" {
-		t.Skip("not checked: set LIQO_PROVIDER_BIN to a build of terraform-provider-liqo v0.1.0")
-	}
+	g.Expect(os.Getenv("LIQO_PROVIDER_BIN")).NotTo(BeEmpty(), "set LIQO_PROVIDER_BIN to a build of terraform-provider-liqo v0.1.0")
 	provider, err := filepath.Abs(os.Getenv("LIQO_PROVIDER_BIN"))
 	g.Expect(provider, err).To(BeARegularFile())
 

@@ -11,8 +11,15 @@ import (
 	"github.com/purlin-dev/purlin/test/modules/moto"
 )
 
+// purlin is the path of the binary.
+var purlin string
+
 // TestMain leaves the tests only loopback, so that no mistake in them can reach AWS.
 func TestMain(m *testing.M) {
+	var err error
+	if purlin, err = controlplane.BuildPurlin(context.Background()); err != nil {
+		log.Fatal(err)
+	}
 	if err := moto.Install(context.Background()); err != nil {
 		log.Fatal(err)
 	}

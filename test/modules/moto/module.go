@@ -25,14 +25,21 @@ type Module struct {
 // Builtin returns the folder of the named built-in module.
 func Builtin(name string) string { return filepath.Join(tools.Root(), "schemas", "modules", name) }
 
-// Init copies the module in dir and initialises it against this Cloud.
+// Init copies the module in dir, ready to run against this Cloud. It may call no other module.
 func (c *Cloud) Init(t testing.TB, dir string) *Module {
 	t.Helper()
-	return Init(t, dir, c.Env())
+	return open(t, dir, c.Env()) // Providers that are overridden need no "tofu init".
 }
 
 // Init copies the module in dir and initialises it, with env as OpenTofu's whole environment.
 func Init(t testing.TB, dir string, env map[string]string) *Module {
+	t.Helper()
+	m := open(t, dir, env)
+	gomega.NewWithT(t).Expect(m.Tofu.Init(t.Context())).To(gomega.Succeed())
+	return m
+}
+
+func open(t testing.TB, dir string, env map[string]string) *Module {
 	t.Helper()
 	g := gomega.NewWithT(t)
 	tofu, err := tools.Path(t.Context(), "tofu")
@@ -42,7 +49,6 @@ func Init(t testing.TB, dir string, env map[string]string) *Module {
 	tf, err := tfexec.NewTerraform(work, tofu)
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	g.Expect(tf.SetEnv(env)).To(gomega.Succeed())
-	g.Expect(tf.Init(t.Context())).To(gomega.Succeed())
 	return &Module{Tofu: tf, t: t}
 }
 
@@ -89,13 +95,24 @@ func mirrorConfig(t testing.TB) string {
 		g.Expect(os.MkdirAll(filepath.Dir(link), 0o700)).To(gomega.Succeed())
 		g.Expect(os.Symlink(pkg, link)).To(gomega.Succeed())
 	}
-	return MirrorConfig(t, dir, plugins)
+	// Without an override, every command first hashes the AWS provider's 1.3 GB.
+	overrides := "  dev_overrides {\n"
+	for _, pkg := range packages {
+		parts := strings.Split(strings.TrimPrefix(pkg, from+"/"), "/")
+		overrides += fmt.Sprintf("    %q = %q\n", parts[0]+"/"+parts[1], pkg)
+	}
+	return writeConfig(t, overrides+"  }\n", dir, plugins)
 }
 
 // MirrorConfig writes a file for TF_CLI_CONFIG_FILE under which providers come from the given folders alone.
 func MirrorConfig(t testing.TB, mirrors ...string) string {
 	t.Helper()
-	config := "provider_installation {\n"
+	return writeConfig(t, "", mirrors...)
+}
+
+func writeConfig(t testing.TB, overrides string, mirrors ...string) string {
+	t.Helper()
+	config := "provider_installation {\n" + overrides
 	for _, dir := range mirrors {
 		config += fmt.Sprintf("  filesystem_mirror {\n    path = %q\n  }\n", dir)
 	}

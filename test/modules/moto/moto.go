@@ -103,6 +103,8 @@ func (c *Cloud) Env() map[string]string {
 		"AWS_ENDPOINT_URL_S3_CONTROL": "http://s3-control.moto.invalid",
 		"HTTP_PROXY":                  c.URL,
 		"HTTPS_PROXY":                 c.URL,
+		// Each command starts the provider several times, and much of a start is garbage collection.
+		"GOGC": "400",
 	}
 }
 
