@@ -33,7 +33,7 @@ func (n Node) summary() string {
 	case n.Observed && n.Counts != Counts{}:
 		return "has drifted"
 	}
-	return n.Counts.String()
+	return fmt.Sprint(n.Counts)
 }
 
 // conclusion gives the totals, and says what they leave out or rest on.

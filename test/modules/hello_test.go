@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"os"
@@ -115,6 +116,11 @@ func environ(env map[string]string) []string {
 	return list
 }
 
+type reply struct {
+	Status     int
+	Type, Body string
+}
+
 func (h *helloRollout) testServer(t *testing.T) {
 	g := NewWithT(t)
 	binary := filepath.Join(t.TempDir(), "server")
@@ -130,7 +136,7 @@ func (h *helloRollout) testServer(t *testing.T) {
 	h.cloud.PutObject(t, "another", "index.txt", "not ours")
 
 	// serve starts the server with the pod's variables and moto's address, and nothing else but the changes.
-	serve := func(port int64, changes map[string]string) func(path string) (*http.Response, error) {
+	serve := func(port int64, changes map[string]string) func(path string) (reply, error) {
 		env := h.podEnv(t)
 		env["AWS_ENDPOINT_URL"] = h.cloud.URL
 		maps.Copy(env, changes)
@@ -138,26 +144,32 @@ func (h *helloRollout) testServer(t *testing.T) {
 		cmd.Env, cmd.Stderr = environ(env), t.Output()
 		g.Expect(cmd.Start()).To(Succeed())
 		t.Cleanup(func() { _ = cmd.Wait() })
-		get := func(path string) (*http.Response, error) {
-			return http.Get(fmt.Sprintf("http://127.0.0.1:%d%s", port, path))
+		get := func(path string) (reply, error) {
+			res, err := http.Get(fmt.Sprintf("http://127.0.0.1:%d%s", port, path))
+			if err != nil {
+				return reply{}, err
+			}
+			defer res.Body.Close()
+			body, err := io.ReadAll(res.Body)
+			return reply{res.StatusCode, res.Header.Get("Content-Type"), string(body)}, err
 		}
-		g.Eventually(get, "2m").WithArguments("/").Should(HaveHTTPStatus(http.StatusOK))
+		g.Eventually(get, "2m").WithArguments("/").Should(HaveField("Status", http.StatusOK))
 		return get
 	}
 	port := h.Get("Deployment", "hello").List("spec", "template", "spec", "containers")[0].List("ports")[0].Int("containerPort")
 	app := serve(port, nil)
 	elsewhere := serve(port+1, map[string]string{"PORT": fmt.Sprint(port + 1), "BUCKET": "another"})
 
-	g.Expect(app("/index.txt")).To(And(HaveHTTPBody("hello"), HaveHTTPHeaderWithValue("Content-Type", "text/plain")))
-	g.Expect(app("/1+1=2%3F")).To(HaveHTTPBody("escaped"))
-	g.Expect(app("/absent")).To(HaveHTTPStatus(http.StatusNotFound))
-	g.Expect(elsewhere("/index.txt")).To(HaveHTTPBody("not ours"), "moto checks nothing yet")
+	g.Expect(app("/index.txt")).To(Equal(reply{http.StatusOK, "text/plain", "hello"}))
+	g.Expect(app("/1+1=2%3F")).To(HaveField("Body", "escaped"))
+	g.Expect(app("/absent")).To(HaveField("Status", http.StatusNotFound))
+	g.Expect(elsewhere("/index.txt")).To(HaveField("Body", "not ours"), "moto checks nothing yet")
 
 	// From here on moto checks signatures, with botocore, and the role's policy.
 	h.cloud.Call(t, "s3", http.MethodPost, "/moto-api/reset-auth", "0")
-	g.Expect(app("/index.txt")).To(HaveHTTPBody("hello"))
-	g.Expect(app("/docs/a%20b.txt")).To(HaveHTTPBody("spaced"))
-	g.Expect(elsewhere("/index.txt")).To(HaveHTTPStatus(http.StatusBadGateway))
+	g.Expect(app("/index.txt")).To(HaveField("Body", "hello"))
+	g.Expect(app("/docs/a%20b.txt")).To(HaveField("Body", "spaced"))
+	g.Expect(elsewhere("/index.txt")).To(HaveField("Status", http.StatusBadGateway))
 }
 
 // s3Catalog is the built-in catalog with its state in S3.

@@ -54,7 +54,7 @@ spec:
 func plan(t *testing.T, env []string, claim string, args ...string) (string, error) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), purlin, append([]string{"plan", "-", "--source", "modules=" + modules}, args...)...)
-	cmd.Env, cmd.Stdin = append(env, "PATH="+path(), "HOME="+t.TempDir()), strings.NewReader(claim)
+	cmd.Env, cmd.Stdin = append([]string{"PATH=" + path(), "HOME=" + t.TempDir()}, env...), strings.NewReader(claim)
 	out, err := cmd.CombinedOutput()
 	text := strings.Join(strings.Fields(string(out)), " ")
 	if err != nil {
