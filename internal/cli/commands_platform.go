@@ -4,5 +4,5 @@ import "github.com/spf13/cobra"
 
 // platformCommands work on catalogs.
 func platformCommands() []*cobra.Command {
-	return []*cobra.Command{newPackage()}
+	return []*cobra.Command{newCatalog(), newPackage()}
 }

@@ -15,10 +15,10 @@ import (
 // A Note says what an import did not carry over.
 type Note struct {
 	// Position is file:line:col in the module, or a file of the catalog.
-	Position string
+	Position string `json:"position"`
 	// Path is the variable, attribute, output or parameter that the note is about.
-	Path    string
-	Message string
+	Path    string `json:"path"`
+	Message string `json:"message"`
 }
 
 func (n Note) String() string { return n.Position + ": " + n.Path + ": " + n.Message }

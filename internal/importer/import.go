@@ -53,10 +53,32 @@ var (
 	onlyLine     = regexp.MustCompile(`(?m)^// Only: (.*)$`)
 )
 
+// CheckName fails if no type can have the name.
+func CheckName(name string) error {
+	if !typeName.MatchString(name) {
+		return fmt.Errorf("cannot name a type %q: use camelCase, such as redisCluster", name)
+	}
+	// CUE leaves files that end in _test.cue and _tool.cue out of a package.
+	if name == "test" || name == "tool" {
+		return fmt.Errorf("cannot name a type %q: CUE would ignore its files", name)
+	}
+	return nil
+}
+
+// Imported reports whether the catalog has a type of that name from an earlier import.
+func Imported(catalog, name string) bool {
+	_, err := os.Stat(generatedFile(catalog, name))
+	return err == nil
+}
+
+func generatedFile(catalog, name string) string {
+	return filepath.Join(catalog, "zz_generated_"+name+".cue")
+}
+
 // Import adds the module to the catalog as a type, or brings that type up to date.
 func Import(o Options) (*Result, error) {
-	if !typeName.MatchString(o.Name) {
-		return nil, fmt.Errorf("cannot name a type %q: use camelCase, such as redisCluster", o.Name)
+	if err := CheckName(o.Name); err != nil {
+		return nil, err
 	}
 	m, err := ReadModule(o.Module)
 	if err != nil {
@@ -66,10 +88,7 @@ func Import(o Options) (*Result, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read catalog %s: %w", o.Catalog, err)
 	}
-	r := &Result{
-		Generated: filepath.Join(o.Catalog, "zz_generated_"+o.Name+".cue"),
-		Authored:  filepath.Join(o.Catalog, "type_"+o.Name+".cue"),
-	}
+	r := &Result{Generated: generatedFile(o.Catalog, o.Name), Authored: filepath.Join(o.Catalog, "type_"+o.Name+".cue")}
 	previous, err := os.ReadFile(r.Generated)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("cannot read the last import: %w", err)

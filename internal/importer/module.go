@@ -67,8 +67,11 @@ var (
 )
 
 // ReadModule reads the variables and outputs of the module in dir. It runs nothing, and follows no module call.
-func ReadModule(dir string) (*Module, error) {
-	m, err := readModule(os.DirFS(dir), dir)
+func ReadModule(dir string) (*Module, error) { return ReadModuleFS(os.DirFS(dir), dir) }
+
+// ReadModuleFS is ReadModule for the module at the top of fsys, which messages call dir.
+func ReadModuleFS(fsys fs.FS, dir string) (*Module, error) {
+	m, err := readModule(fsys, dir)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read module %s: %w", dir, err)
 	}

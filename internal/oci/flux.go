@@ -5,19 +5,17 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"regexp"
 
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"github.com/purlin-dev/purlin/internal/modules"
 )
 
 const (
 	fluxConfig  types.MediaType = "application/vnd.cncf.flux.config.v1+json"
 	fluxContent types.MediaType = "application/vnd.cncf.flux.content.v1.tar+gzip"
 )
-
-// local matches what Git and a local Terraform run leave beside a module. State and plans hold secrets.
-var local = regexp.MustCompile(`^\.git$|^\.terraform$|\.tfstate($|\.)|(^|\.)tfplan$`)
 
 // Flux builds an artifact for an OCIRepository from the files of fsys, but for .git, .terraform, state and plan files.
 func Flux(fsys fs.FS) (*Artifact, error) {
@@ -45,33 +43,17 @@ func Flux(fsys fs.FS) (*Artifact, error) {
 	return &Artifact{root: image, files: []savedFile{{".tar.gz", write}}}, nil
 }
 
-// readTree returns the files in lexical order.
 func readTree(fsys fs.FS) ([]entry, error) {
-	var entries []entry
-	err := fs.WalkDir(fsys, ".", func(path string, d fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		skip := path != "." && local.MatchString(d.Name())
-		switch {
-		case skip && d.IsDir():
-			return fs.SkipDir
-		case skip || d.IsDir():
-			return nil
-		case !d.Type().IsRegular():
-			// Flux does not unpack a link, and following one could publish any file of this machine.
-			return fmt.Errorf("%s is not a regular file; if it is a link, copy its target in its place", path)
-		}
-		info, err := d.Info()
-		if err != nil {
-			return err
-		}
-		content, err := fs.ReadFile(fsys, path)
-		entries = append(entries, entry{path: path, content: content, executable: info.Mode()&0o100 != 0})
-		return err
-	})
-	if err == nil && len(entries) == 0 {
+	files, err := modules.Files(fsys)
+	if err != nil {
+		return nil, err
+	}
+	if len(files) == 0 {
 		return nil, errors.New("there are no files")
 	}
-	return entries, err
+	entries := make([]entry, len(files))
+	for i, f := range files {
+		entries[i] = entry{path: f.Path, content: f.Content, executable: f.Executable}
+	}
+	return entries, nil
 }

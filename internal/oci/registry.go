@@ -55,6 +55,12 @@ func PullConfiguration(ctx context.Context, reference string) ([]byte, error) {
 	return stream, nil
 }
 
+// CheckReference returns the error that pushing to, or pulling from, a malformed reference would.
+func CheckReference(reference string) error {
+	_, err := parseReference(reference)
+	return err
+}
+
 // parseReference assumes neither Docker Hub nor "latest": Crossplane wants a registry, and a typo must not publish.
 func parseReference(reference string) (name.Reference, error) {
 	ref, err := name.ParseReference(strings.TrimPrefix(reference, "oci://"), name.StrictValidation)

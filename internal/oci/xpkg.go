@@ -126,6 +126,20 @@ func checkStream(stream []byte, kind string) error {
 	return nil
 }
 
+// Architecture returns that of a binary which a Function package can hold.
+func Architecture(binary []byte) (string, error) {
+	f, err := elf.NewFile(bytes.NewReader(binary))
+	if err != nil {
+		return "", errors.New("the binary is not a Linux executable")
+	}
+	for arch, machine := range machines {
+		if f.Machine == machine {
+			return arch, checkBinary(binary, arch)
+		}
+	}
+	return "", fmt.Errorf("the binary is for %s, and neither amd64 nor arm64", f.Machine)
+}
+
 // checkBinary refuses what would otherwise fail only in a cluster, with "exec format error" or "no such file".
 func checkBinary(binary []byte, arch string) error {
 	machine, ok := machines[arch]

@@ -102,7 +102,9 @@ func (h *history) output(o resource.Object, name string, sensitive bool) any {
 	return value
 }
 
-func (h *history) note(format string, args ...any) { h.trace = append(h.trace, fmt.Sprintf(format, args...)) }
+func (h *history) note(format string, args ...any) {
+	h.trace = append(h.trace, fmt.Sprintf(format, args...))
+}
 
 func (h *history) run() error {
 	if err := h.apply(newModel(h.rand)); err != nil {
@@ -204,7 +206,9 @@ func (h *history) mishap() {
 		{"lost status", func() { h.LoseStatus(claimName) }},
 		{"retry", func() { h.retry(node) }},
 		{"withdrawal", func() { h.Annotate(claimName, claim.AnnotationApprove, "") }},
-		{"override", func() { h.Annotate(claimName, claim.AnnotationOverride, node+"="+h.Now.Add(10*time.Second).Format(time.RFC3339)) }},
+		{"override", func() {
+			h.Annotate(claimName, claim.AnnotationOverride, node+"="+h.Now.Add(10*time.Second).Format(time.RFC3339))
+		}},
 		{"two hours", func() { h.Now = h.Now.Add(2 * time.Hour) }},
 		{"a stranger takes the worker's name", h.plantStranger},
 	}

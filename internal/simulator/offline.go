@@ -92,7 +92,7 @@ func (c *Cluster) lend(g *graph.Graph, n *graph.Node) {
 	outputs := map[string]json.RawMessage{}
 	maps.Copy(outputs, status.Outputs[strings.TrimPrefix(b.Node, "infra.")])
 	text, _ := json.Marshal(g) // A graph is plain data.
-	for _, m := range regexp.MustCompile(`\$\(` + regexp.QuoteMeta(n.ID) + `\.([\w-]+)`).FindAllSubmatch(text, -1) {
+	for _, m := range regexp.MustCompile(`\$\(`+regexp.QuoteMeta(n.ID)+`\.([\w-]+)`).FindAllSubmatch(text, -1) {
 		outputs[string(m[1])] = placeholder(b.Claim+"-"+b.Node, string(m[1]))
 	}
 	if status.Outputs == nil {

@@ -3,6 +3,8 @@
 apiVersion: apiextensions.crossplane.io/v1
 kind: Composition
 metadata:
+  labels:
+    platform.purlin.dev/channel: stable
   name: appwithinfras.platform.purlin.dev
 spec:
   compositeTypeRef:

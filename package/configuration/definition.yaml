@@ -7,6 +7,11 @@ metadata:
 spec:
   defaultCompositionRef:
     name: appwithinfras.platform.purlin.dev
+  defaultCompositionRevisionSelector:
+    matchLabels:
+      platform.purlin.dev/channel: stable
+  enforcedCompositionRef:
+    name: appwithinfras.platform.purlin.dev
   group: platform.purlin.dev
   names:
     kind: AppWithInfra

@@ -18,17 +18,16 @@ spec:
       resources:
       - appwithinfras
   validations:
-  - expression: '!(variables.approves || variables.overrides) || authorizer.group(''platform.purlin.dev'').resource(''appwithinfras'').namespace(request.namespace).name(object.metadata.name).check(''approve'').allowed()'
+  - expression: '!variables.guarded || authorizer.group(''platform.purlin.dev'').resource(''appwithinfras'').namespace(request.namespace).name(object.metadata.name).check(''approve'').allowed()'
     message: approving or overriding takes the approve verb on appwithinfras, which
       the ClusterRole purlin:approver grants
     reason: Forbidden
   variables:
   - expression: object.metadata.?annotations[?'platform.purlin.dev/approve'].orValue('').split(',').exists(e,
       e != '' && (oldObject == null || !(e in oldObject.metadata.?annotations[?'platform.purlin.dev/approve'].orValue('').split(','))))
-    name: approves
-  - expression: object.metadata.?annotations[?'platform.purlin.dev/override'].orValue('').split(',').exists(e,
+      || object.metadata.?annotations[?'platform.purlin.dev/override'].orValue('').split(',').exists(e,
       e != '' && (oldObject == null || !(e in oldObject.metadata.?annotations[?'platform.purlin.dev/override'].orValue('').split(','))))
-    name: overrides
+    name: guarded
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

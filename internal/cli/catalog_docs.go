@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/purlin-dev/purlin/internal/reference"
+)
+
+func newCatalogDocs() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "docs [CATALOG] --out DIR",
+		Short: "Write a catalog's reference pages and editor schema",
+		Long: `Write Markdown pages on every field, type and environment of a catalog, and a
+JSON Schema for editors. The text comes from the catalog's comments.
+
+A generated page in DIR whose subject is gone is removed. Other files stay.`,
+		Example: "  purlin catalog docs platform --out docs/reference",
+	}
+	location, output := takeCatalog(cmd, builtinCatalog), addFormat(cmd, "text", "json")
+	out := cmd.Flags().String("out", "", "the folder to write to")
+	_ = cmd.MarkFlagRequired("out") // The flag was just added.
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		c, err := loadCatalog(cmd.Context(), *location)
+		if err != nil {
+			return err
+		}
+		files, err := reference.Generate(c)
+		if err != nil {
+			return err
+		}
+		paths, err := reference.Write(*out, files)
+		if err != nil {
+			return err
+		}
+		if output.isJSON() {
+			return writeJSON(cmd.OutOrStdout(), filesResult{paths})
+		}
+		return printLines(cmd.OutOrStdout(), fmt.Sprintf("wrote %s to %s", count(len(paths), "file"), *out))
+	}
+	return cmd
+}

@@ -1,0 +1,85 @@
+// Package probe makes up the least claim that uses a type. Much of a type shows only once it is expanded.
+package probe
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/purlin-dev/purlin/composer/catalog"
+	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/graph"
+	"github.com/purlin-dev/purlin/composer/schema"
+)
+
+// Node is the id of the entry that has the type.
+const Node = "infra." + probeName
+
+// probeName is a valid name for anything.
+const probeName = "probe"
+
+// Expand expands a claim that gives a type its required parameters, and has an app with access to it unless that is
+// empty. It wires what can be wired, from another claim, since no constraint applies to a value that is not known yet.
+func Expand(c *catalog.Catalog, t catalog.Type, env catalog.Environment, access string) (*graph.Graph, error) {
+	params, inputs := map[string]any{}, map[string]any{}
+	defaults, _ := env.Defaults["types"].(map[string]any)
+	supplied, _ := defaults[t.Name].(map[string]any)
+	for name, f := range t.Params.Fields {
+		switch {
+		case !f.Required || supplied[name] != nil:
+		case f.Var != "":
+			inputs[name] = "$(infra.other." + probeName + ")"
+		default:
+			params[name] = example(f)
+		}
+	}
+	spec := map[string]any{"infra": map[string]any{
+		probeName: map[string]any{t.Name: params, "inputs": inputs},
+		"other":   map[string]any{"ref": map[string]any{"claim": "other", "key": probeName}},
+	}}
+	if access != "" {
+		spec["app"] = map[string]any{"image": "example.com/probe:1.0.0", "access": map[string]any{probeName: access}}
+	}
+	namespace := probeName
+	if len(env.Namespaces) > 0 {
+		namespace = strings.NewReplacer("*", probeName, "?", "x").Replace(env.Namespaces[0])
+	}
+	return c.Expand(claim.Claim{Name: probeName, Namespace: namespace, Spec: spec}, env.Name)
+}
+
+// example returns a value of the schema's type, and within its bounds. It may miss a pattern or a format.
+func example(s *schema.Schema) any {
+	if len(s.Enum) > 0 {
+		return s.Enum[0]
+	}
+	switch s.Type {
+	case schema.Boolean:
+		return true
+	case schema.Integer, schema.Number, schema.IntOrString:
+		return exampleNumber(s)
+	case schema.Array:
+		return slices.Repeat([]any{example(s.Elem)}, s.MinLength)
+	case schema.Object:
+		fields := map[string]any{}
+		for name, f := range s.Fields {
+			if f.Required || s.ChoiceRequired && name == s.Choice[0] {
+				fields[name] = example(f)
+			}
+		}
+		return fields
+	default:
+		return probeName
+	}
+}
+
+func exampleNumber(s *schema.Schema) float64 {
+	switch {
+	case s.Min != nil && s.Min.Exclusive:
+		return math.Floor(s.Min.Value) + 1
+	case s.Min != nil:
+		return math.Ceil(s.Min.Value)
+	case s.Max != nil:
+		return math.Ceil(s.Max.Value) - 1
+	}
+	return 1
+}
