@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"crypto/rand"
+	"time"
 
 	. "github.com/onsi/gomega"
 )
@@ -16,10 +17,20 @@ func (c *Claim) BreakerOpen() bool {
 // It stays open for five minutes.
 func (c *Claim) OpenBreaker() {
 	c.T.Helper()
-	c.Eventually(func() bool {
-		for range 10 {
-			c.Annotate("test.purlin.dev/noise", rand.Text())
+	// Crossplane cannot write the condition while we write, so the bursts are far apart.
+	const burst, pause = 80, 35 * time.Second
+	var last time.Time
+	c.Eventually(c.onChange(AppWithInfra, func() bool {
+		if c.BreakerOpen() {
+			return true
 		}
-		return c.BreakerOpen()
-	}).Should(BeTrue(), "the circuit breaker stays closed")
+		if time.Since(last) > pause {
+			o := c.Object()
+			for range burst {
+				c.Patch(o, `metadata: {annotations: {test.purlin.dev/noise: %q}}`, rand.Text())
+			}
+			last = time.Now()
+		}
+		return false
+	})).Should(BeTrue(), "the circuit breaker stays closed")
 }

@@ -1,0 +1,59 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"testing"
+	"time"
+	"crypto/rand"
+	mathrand "math/rand/v2"
+	"slices"
+	"strings"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/purlin-dev/purlin/test/scenario"
+)
+
+// BenchmarkGate measures the delay from a bucket turning healthy to the write of the Deployment that waited for it, as
+// watches on the API server see the two. Its ns/op is that of a whole rollout, and is left out.
+//
+//	go test -tags e2e -run '^$' -bench Gate -benchtime 10x ./test/e2e
+func BenchmarkGate(b *testing.B) {
+	for _, breaker := range []string{"closed", "open"} {
+		b.Run("breaker="+breaker, func(b *testing.B) {
+			var delays []time.Duration
+			for b.Loop() {
+				delays = append(delays, gateDelay(b, breaker == "open"))
+			}
+			slices.Sort(delays)
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(delays[len(delays)/2].Seconds(), "median-s")
+			b.ReportMetric(delays[len(delays)-1].Seconds(), "max-s")
+		})
+	}
+}
+
+// gateDelay rolls out a new claim, since a breaker that has opened stays open.
+func gateDelay(b *testing.B, open bool) time.Duration {
+	n := scenario.NewTenant(b, plane, "gate-"+strings.ToLower(rand.Text()[:8]))
+	c := &scenario.Claim{Tenant: n, Name: "shop"}
+	c.Block("infra.assets")
+	n.Claim("shop", appWithBucket)
+	c.AwaitBlocked("infra.assets")
+	if open {
+		c.OpenBreaker()
+		c.Reconcile()
+	}
+	// Without this, the apply would always end at the same point between two timed reconciles.
+	time.Sleep(mathrand.N(time.Second))
+	c.Release("infra.assets")
+	c.One(scenario.Deployment, "app")
+	c.Expect(c.BreakerOpen()).To(Equal(open))
+
+	history := c.History(scenario.Beginning)
+	seen := func(m moment) time.Time { return history[slices.IndexFunc(history, m.is)].Seen }
+	delay := seen(changed(scenario.Deployment, "app", 1)).Sub(seen(applied("infra.assets", 1)))
+	c.Annotate("crossplane.io/paused", "true")
+	return delay
+}
