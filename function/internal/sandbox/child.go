@@ -21,6 +21,8 @@ const (
 	watchEvery = 20 * time.Millisecond
 	// maxGrowth is how much more than its catalog a child may keep before it is replaced.
 	maxGrowth = 24 << 20
+	// gcPercent suits CUE, which makes much garbage and keeps little.
+	gcPercent = 200
 	// exitPanic is the runtime's own code for a panic.
 	exitPanic = 2
 )
@@ -32,6 +34,7 @@ func init() {
 	// A signal to the process group must let calls in flight finish. A child ends with its input.
 	signal.Ignore(os.Interrupt, syscall.SIGTERM)
 	runtime.GOMAXPROCS(1)
+	debug.SetGCPercent(gcPercent)
 	done := make(chan struct{})
 	go func() { // Off the main goroutine, which is tied to its thread during init.
 		defer close(done)
