@@ -73,7 +73,7 @@ spec:
 	c.Eventually(func() string { return c.One(scenario.Terraform, "infra.assets").Label("crossplane.io/in-use") }).Should(Equal("true"))
 
 	c.Edit(`infra: null`)
-	c.Expect(c.AwaitNode("infra.assets", claim.Removing, "InUse").Message).To(ContainSubstring("stays while a Usage names it"))
+	c.Expect(c.AwaitNode("infra.assets", claim.Removing, "InUse").Message).To(Equal("infra.assets stays until Usage audit no longer uses it"))
 	c.Reconcile()
 	c.Edit(`app: {image: "shop:2"}`)
 	c.AwaitNode("app", claim.Ready, "")

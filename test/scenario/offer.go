@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/purlin-dev/purlin/composer/catalog"
-	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/internal/install"
 )
@@ -21,25 +20,21 @@ var offering sync.Mutex
 // the rights that it needs. It returns the spec.crossplane by which a claim uses it. The XRD stays the built-in one.
 func (n *Tenant) Offer(files catalog.Files, environment string) string {
 	n.T.Helper()
-	const label = claim.Group + "/channel"
 	c, err := catalog.Load(files)
 	n.Expect(err).NotTo(HaveOccurred())
-	generated, err := install.Generate(c, install.Options{Catalog: files, Environment: environment})
+	generated, err := install.Generate(c, install.Options{Files: files, Environment: environment, Channel: n.Namespace})
 	n.Expect(err).NotTo(HaveOccurred())
-	apply := func(file string, value string, path ...string) {
-		var o resource.Object
-		n.Expect(yaml.Unmarshal(generated[file], &o)).To(Succeed())
-		o.Set(value, path...)
-		text, err := yaml.Marshal(o)
-		n.Expect(err).NotTo(HaveOccurred())
-		n.Apply("%s", text)
-	}
+	var role resource.Object
+	n.Expect(yaml.Unmarshal(generated.Files["rbac/crossplane.yaml"], &role)).To(Succeed())
+	role.Set("purlin:"+n.Namespace, "metadata", "name")
+	text, err := yaml.Marshal(role)
+	n.Expect(err).NotTo(HaveOccurred())
+	n.Apply("%s", text)
 
 	offering.Lock()
 	defer offering.Unlock()
-	apply("rbac/crossplane.yaml", "purlin:"+n.Namespace, "metadata", "name")
-	apply("configuration/composition.yaml", n.Namespace, "metadata", "labels", label)
+	n.Apply("%s", generated.Files["configuration/composition.yaml"])
 	revision := schema.FromAPIVersionAndKind("apiextensions.crossplane.io/v1", "CompositionRevision")
-	n.Eventually(func() []string { return Names(n.List(revision, client.MatchingLabels{label: n.Namespace})) }).ShouldNot(BeEmpty())
-	return "{compositionRevisionSelector: {matchLabels: {" + label + ": " + n.Namespace + "}}}"
+	n.Eventually(func() []string { return Names(n.List(revision, client.MatchingLabels{install.LabelChannel: n.Namespace})) }).ShouldNot(BeEmpty())
+	return "{compositionRevisionSelector: {matchLabels: {" + install.LabelChannel + ": " + n.Namespace + "}}}"
 }
