@@ -35,6 +35,10 @@ linters:
           files: ["**/composer/**", "**/function/**", "!**/composer/catalog/**", "!$test"]
           deny:
             - {pkg: cuelang.org/go, desc: only the catalog evaluates CUE}
+    misspell:
+      ignore-rules: [aproval, nmae] # The tests of suggestions misspell these.
+    staticcheck:
+      dot-import-whitelist: [github.com/onsi/gomega]
     revive:
       enable-default-rules: true
       rules:

@@ -33,7 +33,7 @@ type graphs struct {
 func (g *graphs) get(ctx context.Context, c claim.Claim, rawInput map[string]any, now time.Time) (cache.Entry, error) {
 	in := g.inputs.read(rawInput)
 	if in.invalid != nil {
-		return cache.Entry{Invalid: in.invalid}, nil
+		return cache.Entry{Invalid: in.invalid}, nil //nolint:nilerr // A bad input is a result, and holds the claim.
 	}
 	// Crossplane's own fields change with every composed object, and are no part of the graph.
 	c.Spec = maps.Clone(c.Spec)

@@ -20,7 +20,7 @@ func TestAWornEvaluatorIsCollected(t *testing.T) {
 	g := NewWithT(t)
 	c, err := open(library())
 	g.Expect(err).NotTo(HaveOccurred())
-	first := weak.Make(c.cue.idle[0].root.Context())
+	first := weak.Make(c.cue.idle[0].root.Context()) //nolint:staticcheck // Every value of that copy keeps this alive.
 	c.cue.idle[0].wear = maxWear - 4<<10
 	for i := range 5 {
 		_, err := c.Expand(claim.Claim{Name: "a", Namespace: "b", Spec: map[string]any{"app": map[string]any{"image": fmt.Sprint("x", i)}}}, "")

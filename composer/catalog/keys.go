@@ -29,7 +29,7 @@ func entriesFit(catalog cue.Value, section string) error {
 
 func fits(v, shape cue.Value) error {
 	if v.IncompleteKind() != cue.StructKind || shape.IncompleteKind() != cue.StructKind || v.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // Validation reports that error, with its place.
 	}
 	known := map[string]cue.Value{}
 	for it, err := shape.Fields(cue.Optional(true)); err == nil && it.Next(); {

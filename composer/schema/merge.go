@@ -14,7 +14,7 @@ func (s *Schema) Merge(over, under map[string]any) map[string]any {
 	decided := len(s.chosen(over)) > 0
 	for name, u := range under {
 		o, set := over[name]
-		if !set && !(decided && slices.Contains(s.Choice, name)) {
+		if !set && (!decided || !slices.Contains(s.Choice, name)) {
 			out[name] = u
 			continue
 		}

@@ -61,7 +61,7 @@ func (v view) passed(n *graph.Node) bool {
 	v.memo[n.ID] = v.open(n) && !slices.ContainsFunc(v.rendered(v.graph, n), func(want resource.Object) bool {
 		return !slices.ContainsFunc(v.objects, func(o resource.Object) bool {
 			return o.Label(claim.LabelNode) == n.ID && o.Ref().Kind == want.Ref().Kind && v.wasHealthy(o) && v.matches(n, want, o)
-		}) && !(v.isRun(n) && want.Ref().Kind != "Job")
+		}) && (!v.isRun(n) || want.Ref().Kind == "Job")
 	})
 	return v.memo[n.ID]
 }

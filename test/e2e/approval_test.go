@@ -104,10 +104,10 @@ func TestTurningOnDeleteNeedsApproval(t *testing.T) {
 	c.Edit(`infra: {assets: {deletionPolicy: Delete}}`)
 	c.Expect(c.AwaitNode("infra.assets", claim.AwaitingApproval, "DeletePending").Message).To(ContainSubstring("to turn on deletionPolicy: Delete"))
 	c.Reconcile()
-	c.Expect(destroys(c, "infra.assets")).To(BeFalse())
+	c.Expect(destroysBucket(c)).To(BeFalse())
 	c.Approve("infra.assets")
 	c.Settle()
-	c.Expect(destroys(c, "infra.assets")).To(BeTrue())
+	c.Expect(destroysBucket(c)).To(BeTrue())
 
 	t.Log("Turning it off needs none, and the old approval does not turn it on again.")
 	c.Edit(`infra: {assets: {deletionPolicy: Retain}}`)

@@ -3,12 +3,12 @@
 package e2e
 
 import (
-	"testing"
-	"time"
 	"crypto/rand"
 	mathrand "math/rand/v2"
 	"slices"
 	"strings"
+	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 

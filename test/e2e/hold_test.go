@@ -10,8 +10,8 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/purlin-dev/purlin/composer/claim"
-	"github.com/purlin-dev/purlin/test/scenario"
 	"github.com/purlin-dev/purlin/test/controlplane"
+	"github.com/purlin-dev/purlin/test/scenario"
 )
 
 func TestPromise2HeldNotDropped(t *testing.T) {
@@ -37,7 +37,7 @@ func TestPromise2HeldNotDropped(t *testing.T) {
 	t.Log("Delete to Retain passes the hold.")
 	c.Edit(`infra: {assets: {bucket: {}, deletionPolicy: Retain}}`)
 	c.Await(claim.Invalid)
-	c.Expect(destroys(c, "infra.assets")).To(BeFalse())
+	c.Expect(destroysBucket(c)).To(BeFalse())
 
 	c.Edit(`app: {env: {BUCKET: $(infra.assets.name)}}`)
 	c.Await(claim.Ready)
@@ -45,10 +45,10 @@ func TestPromise2HeldNotDropped(t *testing.T) {
 	c.Expect(c.Actions("infra.assets")).To(HaveExactElements("create infra.assets"))
 }
 
-// destroys reports whether deleting a node's Terraform object would destroy what it made.
-func destroys(c *scenario.Claim, id string) bool {
+// destroysBucket reports whether deleting the Terraform object of infra.assets would destroy what it made.
+func destroysBucket(c *scenario.Claim) bool {
 	c.T.Helper()
-	return c.One(scenario.Terraform, id).Get("spec", "destroyResourcesOnDeletion") == true
+	return c.One(scenario.Terraform, "infra.assets").Get("spec", "destroyResourcesOnDeletion") == true
 }
 
 func TestLostOutputsChangeNothing(t *testing.T) {

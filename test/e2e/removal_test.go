@@ -30,7 +30,7 @@ func TestPromise5DataStays(t *testing.T) {
 	remove()
 	c.Edit(`infra: {assets: {bucket: {versioning: true}, deletionPolicy: Delete}}`)
 	c.Expect(c.Await(claim.AwaitingApproval).Message).To(ContainSubstring("it found a retained state"))
-	c.Expect(destroys(c, "infra.assets")).To(BeFalse())
+	c.Expect(destroysBucket(c)).To(BeFalse())
 	c.Expect(c.Actions("infra.assets")).To(HaveExactElements("create infra.assets"))
 	c.Approve("infra.assets")
 	c.Settle()

@@ -40,13 +40,13 @@ func images(c *scenario.Claim) []string {
 	return images
 }
 
-// on gives a behaviour to the pods of an image on one node.
-func on(node, image string, b kubelet.Behaviour) kubelet.Rule {
+// newPodsOn gives a behaviour to the pods of the new image on one node.
+func newPodsOn(node string, b kubelet.Behaviour) kubelet.Rule {
 	return func(pod *corev1.Pod) kubelet.Behaviour {
 		if pod.Spec.NodeName != node {
 			return kubelet.Healthy
 		}
-		return kubelet.WithImage(image, b)(pod)
+		return kubelet.WithImage(newImage, b)(pod)
 	}
 }
 
@@ -66,12 +66,12 @@ func wavesGoInOrder(n *scenario.Tenant) {
 	c.Await(claim.Ready)
 	c.Expect(reached(c, oldImage)).To(HaveExactElements(home, "milan", "ohio"))
 
-	plane.Kubelet.Steer(n.Namespace, on(home, newImage, kubelet.Unready))
+	plane.Kubelet.Steer(n.Namespace, newPodsOn(home, kubelet.Unready))
 	c.Edit(`app: {image: %q}`, newImage)
 	awaitWave(c, "home")
 	c.Expect(images(c)).To(HaveExactElements(newImage, oldImage, oldImage))
 
-	plane.Kubelet.Steer(n.Namespace, on("milan", newImage, kubelet.Unready))
+	plane.Kubelet.Steer(n.Namespace, newPodsOn("milan", kubelet.Unready))
 	awaitWave(c, "europe")
 	c.Expect(images(c)).To(HaveExactElements(newImage, newImage, oldImage))
 
@@ -84,7 +84,7 @@ func failedWaveRollsBack(n *scenario.Tenant) {
 	c := waves(n)
 	c.Settle()
 
-	plane.Kubelet.Steer(n.Namespace, on("milan", newImage, kubelet.Crash))
+	plane.Kubelet.Steer(n.Namespace, newPodsOn("milan", kubelet.Crash))
 	c.Edit(`app: {image: %q}`, newImage)
 	awaitWave(c, "europe")
 	c.Age("edge-europe")
@@ -97,7 +97,7 @@ func failedWaveRollsBack(n *scenario.Tenant) {
 func peerLostInMidRollout(n *scenario.Tenant) {
 	c := waves(n)
 	c.Await(claim.Ready)
-	plane.Kubelet.Steer(n.Namespace, on(home, newImage, kubelet.Unready))
+	plane.Kubelet.Steer(n.Namespace, newPodsOn(home, kubelet.Unready))
 	c.Edit(`app: {image: %q}`, newImage)
 	awaitWave(c, "home")
 

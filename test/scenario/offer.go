@@ -35,6 +35,8 @@ func (n *Tenant) Offer(files catalog.Files, environment string) string {
 	defer offering.Unlock()
 	n.Apply("%s", generated.Files["configuration/composition.yaml"])
 	revision := schema.FromAPIVersionAndKind("apiextensions.crossplane.io/v1", "CompositionRevision")
-	n.Eventually(func() []string { return Names(n.List(revision, client.MatchingLabels{install.LabelChannel: n.Namespace})) }).ShouldNot(BeEmpty())
+	n.Eventually(func() []string {
+		return Names(n.List(revision, client.MatchingLabels{install.LabelChannel: n.Namespace}))
+	}).ShouldNot(BeEmpty())
 	return "{compositionRevisionSelector: {matchLabels: {" + install.LabelChannel + ": " + n.Namespace + "}}}"
 }

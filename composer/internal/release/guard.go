@@ -27,7 +27,7 @@ func (p *pass) guard(n *node, t *target) *stop {
 		p.fixedSettings(n, t),
 		p.available(n, t),
 		p.existingState(n, t),
-		p.reflection(n, t),
+		p.reflection(n),
 		p.keepsPeers(n, t),
 		p.exclusive(n, t),
 		p.anchored(n),

@@ -56,7 +56,7 @@ func reflectionType(peer resource.Object, kind string) string {
 // reflection keeps Terraform and an offloading from meeting in one namespace,
 // unless every peer is sent only what is marked for it. Of two that arrive
 // together, the offloading gives way.
-func (p *pass) reflection(n *node, t *target) *stop {
+func (p *pass) reflection(n *node) *stop {
 	isTerraform := n.Data != nil && n.Data.State != nil
 	if !isTerraform && n.ID != graph.Offloading {
 		return nil

@@ -7,6 +7,7 @@ package main
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -29,12 +30,12 @@ const defaultFleet = 200
 func main() {
 	log.SetFlags(0)
 	var work func(context.Context, *controlplane.Plane) error
-	switch args := append(os.Args[1:], "", ""); args[0] {
+	switch flag.Parse(); flag.Arg(0) {
 	case "record":
 		work = record
 	case "fleet":
 		size := defaultFleet
-		if n, err := strconv.Atoi(args[1]); err == nil && n > 0 {
+		if n, err := strconv.Atoi(flag.Arg(1)); err == nil && n > 0 {
 			size = n
 		}
 		work = func(ctx context.Context, p *controlplane.Plane) error { return newFleet(p, size).run(ctx) }

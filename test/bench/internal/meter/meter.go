@@ -28,8 +28,9 @@ func Listening(address string) (Process, error) {
 	if err != nil {
 		return 0, err
 	}
-	v4, _ := fs.NetTCP() // A family that is missing has no sockets.
-	v6, _ := fs.NetTCP6()
+	// A family that is missing has no sockets.
+	v4, _ := fs.NetTCP()  //nolint:staticcheck // Netlink is faster, and this is read once.
+	v6, _ := fs.NetTCP6() //nolint:staticcheck // Likewise.
 	all, _ := fs.AllProcs()
 	for _, socket := range slices.Concat(v4, v6) {
 		if socket.St != stateListen || fmt.Sprint(socket.LocalPort) != port {
