@@ -91,15 +91,11 @@ func (x *expansion) admit(environment string) bool {
 	if x.checkLimits(spec); len(x.problems) > 0 {
 		return false
 	}
-	for field, f := range map[string]struct{ value, format string }{"name": {x.claim.Name, "claimName"}, "namespace": {x.claim.Namespace, "label"}} {
-		if at := (claim.Path{"metadata", field}); f.value == "" {
-			x.problems.Add(at, "is required")
-		} else {
-			(&schema.Schema{Type: schema.String, Format: f.format}).Check(f.value, at, nil, &x.problems)
-		}
-	}
 	var err error
-	if x.env, err = x.environmentOf(x.claim.Namespace, environment); err != nil {
+	x.env, err = x.environmentOf(x.claim.Namespace, environment)
+	x.claim.Name = x.checkName("name", x.claim.Name, "claimName")
+	x.claim.Namespace = x.checkName("namespace", x.claim.Namespace, "label")
+	if err != nil {
 		x.problems.Add(claim.Path{"metadata", "namespace"}, "%v", err)
 		x.spec.Check(spec, specPath, nil, &x.problems)
 		return false
@@ -119,6 +115,20 @@ func (x *expansion) admit(environment string) bool {
 		}
 	}
 	return true
+}
+
+// checkName returns a name, or a placeholder for a bad one, which would otherwise fail every template too.
+func (x *expansion) checkName(field, name, format string) string {
+	at := claim.Path{"metadata", field}
+	if name == "" {
+		x.problems.Add(at, "is required")
+	} else {
+		(&schema.Schema{Type: schema.String, Format: format}).Check(name, at, nil, &x.problems)
+	}
+	if x.problems.Under(at) {
+		return field
+	}
+	return name
 }
 
 func (x *expansion) add(section, key string, s *schema.Schema, data map[string]any, path ...string) *entry {

@@ -51,6 +51,20 @@ func TestBadFields(t *testing.T) {
 	})
 }
 
+func TestABadNameCausesNoOtherProblem(t *testing.T) {
+	for _, bad := range []string{"", "My Shop", strings.Repeat("a", 300)} {
+		g := NewWithT(t)
+		c := newClaim(t, app("port: 80, access: {b: read}")+bucket+", workers: {w: {prot: 1}}")
+		c.Name, c.Namespace = bad, bad
+		_, err := builtin(t).Expand(c, "")
+		g.Expect(err).To(ConsistOf(
+			HaveField("Path", claim.Path{"metadata", "name"}),
+			HaveField("Path", claim.Path{"metadata", "namespace"}),
+			HaveField("Path", claim.Path{"spec", "workers", "w", "prot"}),
+		))
+	}
+}
+
 func TestBadReferences(t *testing.T) {
 	expectRefusals(t, builtin(t), map[string]refusal{
 		"Output":        {app("env: {A: $(infra.b.nmae)}") + "workers: {w: {}}, " + bucket, `spec.app.env.A: infra.b has no output "nmae"; did you mean "name"?`},

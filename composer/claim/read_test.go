@@ -71,6 +71,8 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		"NoSeparator":     {clean + clean, "put --- between documents"},
 		"Tab":             {header + "spec:\n  app:\n\timage: x\n", "f:6:1: is indented with a tab"},
 		"NoBreakSpace":    {header + "spec:\n\u00a0\u00a0app: {}\n", "no-break space"},
+		"NoBreakAfterKey": {header + "spec:\u00a0{}\nstatus: {}\n", "f:4:6: has a no-break space"},
+		"MarkdownFence":   {"```yaml\n" + clean + "```\n", "f:1:1: has a Markdown code fence"},
 		"Latin1":          {header + "spec: {a: Z\xfcrich}\n", "f:4:12: is not UTF-8"},
 		"MergeConflict":   {header + "spec:\n<<<<<<< HEAD\n  a: 1\n=======\n  a: 2\n>>>>>>> b\n", "f:5:1: has an unresolved merge conflict"},
 		"BrokenJSON":      {"{\"kind\": \"AppWithInfra\"\n \"spec\": {}}", "f:2:2: is not valid JSON"},

@@ -80,8 +80,17 @@ func positionOf(file string, text []byte, offset int) Position {
 var (
 	parserLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 	oddIndent  = regexp.MustCompile("(?m)^ *[\t\u00a0]")
-	conflict   = regexp.MustCompile(`(?m)^<<<<<<< `)
 )
+
+// slips are the marks that a merge, or copying from a page, leaves in a file.
+var slips = []struct {
+	mark    *regexp.Regexp
+	message string
+}{
+	{regexp.MustCompile(`(?m)^(<<<<<<<) `), "has an unresolved merge conflict"},
+	{regexp.MustCompile("(?m)^(```)"), "has a Markdown code fence; remove that line"},
+	{regexp.MustCompile("(?m)^[ -]*[\\w./-]+:(\u00a0)"), "has a no-break space after a key; YAML needs a plain one"},
+}
 
 // syntaxProblem names the likely cause of a parser error. The parser often
 // blames the line before a tab, and in words that do not mention it.
@@ -90,8 +99,10 @@ func syntaxProblem(file string, text []byte, err error) Problem {
 	if m := parserLine.FindStringSubmatch(err.Error()); m != nil {
 		p.Line, _ = strconv.Atoi(m[1])
 	}
-	if at := conflict.FindIndex(text); at != nil {
-		return Problem{Position: positionOf(file, text, at[0]), Message: "has an unresolved merge conflict"}
+	for _, slip := range slips {
+		if at := slip.mark.FindSubmatchIndex(text); at != nil {
+			return Problem{Position: positionOf(file, text, at[2]), Message: slip.message}
+		}
 	}
 	var syntax *json.SyntaxError
 	if bytes.HasPrefix(bytes.TrimSpace(text), []byte(`{"`)) && errors.As(json.Unmarshal(text, new(any)), &syntax) {
