@@ -118,7 +118,12 @@ func (r Reader) readFile(file string, inFolder bool, into *Result) error {
 	if err != nil {
 		return fmt.Errorf("cannot read %s: %w", displayName(file), err)
 	}
-	docs, err := claim.Read(displayName(file), strings.NewReader(substitute(string(text), r.Variables)))
+	filled := string(text)
+	// A longer file has been cut, and must stay too long for claim.Read.
+	if len(text) <= claim.MaxFileBytes {
+		filled = substitute(filled, r.Variables)
+	}
+	docs, err := claim.Read(displayName(file), strings.NewReader(filled))
 	var problems claim.Problems
 	if err != nil && !errors.As(err, &problems) {
 		return err
