@@ -3,13 +3,13 @@
 package change
 
 import (
-	"encoding/json"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 // A Field is one difference. From and To are JSON text, or the words of a
@@ -160,11 +160,7 @@ func text(v any) string {
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	}
-	var b strings.Builder
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(v) // What is left is a string, a number or a Boolean.
-	return strings.TrimSuffix(b.String(), "\n")
+	return spell.JSON(v)
 }
 
 func element(v any) string {

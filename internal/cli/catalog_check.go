@@ -9,6 +9,7 @@ import (
 
 	"github.com/purlin-dev/purlin/internal/catalogtest"
 	"github.com/purlin-dev/purlin/internal/scaffold"
+	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 // This is "purlin catalog test": Go would take a file of that name for a test.
@@ -67,7 +68,7 @@ A source of modules is at hand if the catalog has a folder of its name.`,
 		}
 		lines, failed := describeChecks(checks)
 		if output.isJSON() {
-			err = writeJSON(cmd.OutOrStdout(), testResult{o.Terraform, append([]catalogtest.Check{}, checks...)})
+			err = spell.WriteJSON(cmd.OutOrStdout(), testResult{o.Terraform, append([]catalogtest.Check{}, checks...)})
 		} else {
 			err = printLines(cmd.OutOrStdout(), lines...)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/purlin-dev/purlin/internal/compat"
 	"github.com/purlin-dev/purlin/internal/diff"
 	"github.com/purlin-dev/purlin/internal/source"
+	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 type catalogDiff struct {
@@ -68,7 +69,7 @@ would be refused or lose something.`,
 			}
 		}
 		if output.isJSON() {
-			err = writeJSON(cmd.OutOrStdout(), result)
+			err = spell.WriteJSON(cmd.OutOrStdout(), result)
 		} else {
 			err = printLines(cmd.OutOrStdout(), result.lines()...)
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purlin-dev/purlin/internal/reference"
+	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 func newCatalogDocs() *cobra.Command {
@@ -35,9 +36,9 @@ A generated page in DIR whose subject is gone is removed. Other files stay.`,
 			return err
 		}
 		if output.isJSON() {
-			return writeJSON(cmd.OutOrStdout(), filesResult{paths})
+			return spell.WriteJSON(cmd.OutOrStdout(), filesResult{paths})
 		}
-		return printLines(cmd.OutOrStdout(), fmt.Sprintf("wrote %s to %s", count(len(paths), "file"), *out))
+		return printLines(cmd.OutOrStdout(), fmt.Sprintf("wrote %s to %s", spell.Count(len(paths), "file"), *out))
 	}
 	return cmd
 }

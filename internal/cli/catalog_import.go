@@ -11,6 +11,7 @@ import (
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/internal/importer"
 	"github.com/purlin-dev/purlin/internal/scaffold"
+	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 type importResult struct {
@@ -56,7 +57,7 @@ folder, unless it lies there or --source names the Flux source that holds it.`,
 			return err
 		}
 		if output.isJSON() {
-			return writeJSON(cmd.OutOrStdout(), result)
+			return spell.WriteJSON(cmd.OutOrStdout(), result)
 		}
 		for _, note := range result.Notes {
 			fmt.Fprintln(cmd.ErrOrStderr(), note)

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purlin-dev/purlin/internal/scaffold"
+	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 func newCatalogInit() *cobra.Command {
@@ -40,7 +41,7 @@ After an upgrade of Purlin: purlin catalog init --refresh %[1]s`
 			return err
 		}
 		if paths = append(paths, library); output.isJSON() {
-			return writeJSON(cmd.OutOrStdout(), filesResult{paths})
+			return spell.WriteJSON(cmd.OutOrStdout(), filesResult{paths})
 		}
 		return printLines(cmd.OutOrStdout(), append(wrote(paths...), "", fmt.Sprintf(next, args[0]))...)
 	}

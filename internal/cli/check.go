@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purlin-dev/purlin/internal/cluster"
+	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 func newCheck() *cobra.Command {
@@ -41,7 +42,7 @@ claims need, and a ? is a check that you have no right to make.`,
 		for _, f := range findings {
 			results[f.Result]++
 		}
-		summary := fmt.Sprintf("\n%d passed, %d failed, %s", results[cluster.Pass], results[cluster.Fail], count(results[cluster.Warn], "warning"))
+		summary := fmt.Sprintf("\n%d passed, %d failed, %s", results[cluster.Pass], results[cluster.Fail], spell.Count(results[cluster.Warn], "warning"))
 		if n := results[cluster.Unknown]; n > 0 {
 			summary += fmt.Sprintf(", %d not checked", n)
 		}

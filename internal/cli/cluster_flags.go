@@ -15,6 +15,7 @@ import (
 	"github.com/purlin-dev/purlin/internal/cluster"
 	"github.com/purlin-dev/purlin/internal/redact"
 	"github.com/purlin-dev/purlin/internal/screen"
+	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 // clusterFlags are kubectl's, for every command that works on a cluster.
@@ -132,7 +133,7 @@ func (c *clusterFlags) run(do func(*cobra.Command, *connection, []string) error)
 // show prints a result, as JSON or as the text.
 func (c *connection) show(output *format, result any, text string) error {
 	if output.isJSON() {
-		return writeJSON(c.out, result)
+		return spell.WriteJSON(c.out, result)
 	}
 	_, err := io.WriteString(c.out, text)
 	return err

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purlin-dev/purlin/internal/draw"
+	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 func newGraph() *cobra.Command {
@@ -32,7 +33,7 @@ follow the release. Drawings leave out an edge that others imply; JSON has all.`
 			outlines = append(outlines, draw.Outline(c.Graph))
 		}
 		if output.isJSON() {
-			return writeJSON(cmd.OutOrStdout(), map[string][]draw.Claim{"claims": outlines})
+			return spell.WriteJSON(cmd.OutOrStdout(), map[string][]draw.Claim{"claims": outlines})
 		}
 		drawings := map[string]func([]draw.Claim) string{"tree": draw.Tree, "mermaid": draw.Mermaid, "dot": draw.DOT}
 		_, err = io.WriteString(cmd.OutOrStdout(), drawings[output.value](outlines))

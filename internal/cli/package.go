@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purlin-dev/purlin/internal/install"
+	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 type packageResult struct {
@@ -107,7 +108,7 @@ checkout of Purlin, from which Go builds both. "none" leaves the Function out.`,
 			return err
 		}
 		if output.isJSON() {
-			return writeJSON(cmd.OutOrStdout(), result)
+			return spell.WriteJSON(cmd.OutOrStdout(), result)
 		}
 		for _, note := range result.Notes {
 			fmt.Fprintln(cmd.ErrOrStderr(), "note:", note)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/internal/plan"
+	"github.com/purlin-dev/purlin/internal/spell"
 	"github.com/purlin-dev/purlin/schemas"
 )
 
@@ -130,7 +131,7 @@ func writeReview(w io.Writer, output *format, r review) error {
 	text := r.Text
 	switch output.value {
 	case "json":
-		return writeJSON(w, r)
+		return spell.WriteJSON(w, r)
 	case "markdown":
 		text = r.Markdown
 	}

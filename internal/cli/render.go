@@ -8,6 +8,7 @@ import (
 
 	"github.com/purlin-dev/purlin/composer"
 	"github.com/purlin-dev/purlin/composer/resource"
+	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 func newRender() *cobra.Command {
@@ -35,7 +36,7 @@ References to outputs stay as they were typed, since no output exists yet.`,
 			}
 		}
 		if output.isJSON() {
-			return writeJSON(cmd.OutOrStdout(), resource.Object{"apiVersion": "v1", "kind": "List", "items": objects})
+			return spell.WriteJSON(cmd.OutOrStdout(), resource.Object{"apiVersion": "v1", "kind": "List", "items": objects})
 		}
 		for _, o := range objects {
 			text, err := yaml.Marshal(o)

@@ -13,6 +13,7 @@ import (
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/internal/simulator"
 	"github.com/purlin-dev/purlin/internal/source"
+	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 func newSimulate() *cobra.Command {
@@ -57,7 +58,7 @@ It exits with 1 if a claim does not end Ready, unless --fail asked for that.`,
 			stories = append(stories, story)
 		}
 		if output.isJSON() {
-			err = writeJSON(cmd.OutOrStdout(), stories)
+			err = spell.WriteJSON(cmd.OutOrStdout(), stories)
 		} else {
 			err = writeStories(cmd.OutOrStdout(), stories)
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/purlin-dev/purlin/internal/cluster"
 	"github.com/purlin-dev/purlin/internal/redact"
 	"github.com/purlin-dev/purlin/internal/screen"
+	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 type statusCommand struct {
@@ -192,7 +193,7 @@ func (s *statusCommand) render(ctx context.Context, claims []*cluster.Claim) (st
 	switch {
 	case s.output.isJSON():
 		var b bytes.Buffer
-		err := writeJSON(&b, result)
+		err := spell.WriteJSON(&b, result)
 		return b.String(), err
 	case len(claims) == 0:
 		return "No claims in " + s.where() + ".\n", nil

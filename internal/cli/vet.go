@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 type vetResult struct {
@@ -44,11 +45,11 @@ func newVet() *cobra.Command {
 			for _, p := range read.Problems {
 				result.Problems = append(result.Problems, vetProblem{p.Position, p.Path.String(), p.Message})
 			}
-			err = writeJSON(cmd.OutOrStdout(), result)
+			err = spell.WriteJSON(cmd.OutOrStdout(), result)
 		case len(read.Problems) > 0:
 			fmt.Fprintln(cmd.ErrOrStderr(), read.Problems.Error())
 		default:
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "ok: %s\n", count(len(read.Claims), "claim"))
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "ok: %s\n", spell.Count(len(read.Claims), "claim"))
 		}
 		if err == nil && len(read.Problems) > 0 {
 			return errReported

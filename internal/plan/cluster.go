@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -78,13 +77,4 @@ func (r *run) borrow(ctx context.Context, g *graph.Graph, b *graph.Borrowed, res
 		res.outputs[name] = marshal(v)
 	}
 	return nil
-}
-
-// marshal returns decoded JSON as the composer would write it.
-func marshal(v any) json.RawMessage {
-	var b bytes.Buffer
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(v) // It came from JSON.
-	return bytes.TrimSpace(b.Bytes())
 }

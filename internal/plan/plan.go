@@ -12,6 +12,7 @@ import (
 	"github.com/purlin-dev/purlin/composer"
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/resource"
+	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 // Options say what to plan with.
@@ -216,3 +217,5 @@ func (r *run) plan(ctx context.Context, g *graph.Graph, n *graph.Node, res *resu
 	}
 	return nil
 }
+
+func marshal(v any) json.RawMessage { return json.RawMessage(spell.JSON(v)) }

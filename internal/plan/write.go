@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/purlin-dev/purlin/internal/change"
+	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 func (c Counts) String() string {
@@ -51,22 +52,15 @@ func (r Report) conclusion() string {
 	}
 	text := "Plan: " + r.Total().String() + "."
 	if unplanned > 0 {
-		text = fmt.Sprintf("Incomplete: no plan for %s. Otherwise: %s.", count(unplanned, "node"), r.Total())
+		text = fmt.Sprintf("Incomplete: no plan for %s. Otherwise: %s.", spell.Count(unplanned, "node"), r.Total())
 	}
 	if stateless > 0 {
-		text += fmt.Sprintf(" No state was read for %s; --state live reads it.", count(stateless, "node"))
+		text += fmt.Sprintf(" No state was read for %s; --state live reads it.", spell.Count(stateless, "node"))
 	}
 	if problems > 0 {
-		text += fmt.Sprintf(" Mend %s first.", count(problems, "problem"))
+		text += fmt.Sprintf(" Mend %s first.", spell.Count(problems, "problem"))
 	}
 	return text
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // Text returns the report for a terminal.

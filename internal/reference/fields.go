@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/purlin-dev/purlin/composer/schema"
+	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 var fieldColumns = []string{"Field", "Type", "Default", "Description"}
@@ -14,7 +15,7 @@ var fieldColumns = []string{"Field", "Type", "Default", "Description"}
 // fieldRows returns a row for a field, and one for each below it.
 func fieldRows(path string, s *schema.Schema, notes ...string) [][]string {
 	fallback := ""
-	switch text := literal(s.Default); {
+	switch text := spell.JSON(s.Default); {
 	case s.Required:
 		fallback = "required"
 	case text != "null" && text != "{}" && text != "[]":
@@ -50,7 +51,7 @@ func constraints(s *schema.Schema) string {
 	if len(s.Enum) > 0 {
 		values := make([]string, len(s.Enum))
 		for i, v := range s.Enum {
-			values[i] = literal(v)
+			values[i] = spell.JSON(v)
 		}
 		add("One of %s.", codes(values))
 	}

@@ -2,12 +2,12 @@ package reference
 
 import (
 	"bytes"
-	"encoding/json"
 	"regexp"
 	"slices"
 
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/schema"
+	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 // A node is a JSON Schema, in draft 7, which is what YAML editors read.
@@ -54,16 +54,13 @@ func jsonSchema(spec *schema.Schema) ([]byte, error) {
 	}
 	root.Properties["spec"].Properties["crossplane"] = &node{Type: "object", Description: "Crossplane's own. Only the platform may set it."}
 	var b bytes.Buffer
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", "  ")
-	err := enc.Encode(root)
+	err := spell.WriteJSON(&b, root)
 	return b.Bytes(), err
 }
 
 func convert(s *schema.Schema) *node {
 	n := &node{Description: s.Description, Type: s.Type, Enum: s.Enum}
-	if text := literal(s.Default); text != "{}" && text != "[]" {
+	if text := spell.JSON(s.Default); text != "{}" && text != "[]" {
 		n.Default = s.Default
 	}
 	switch s.Type {

@@ -2,7 +2,6 @@ package reference
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"strings"
 )
@@ -61,15 +60,6 @@ func codes(texts []string) string {
 		all[i] = code(text)
 	}
 	return strings.Join(all, ", ")
-}
-
-// literal returns a value as JSON, which is also YAML.
-func literal(v any) string {
-	var b strings.Builder
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(v) // It was decoded from JSON.
-	return strings.TrimSpace(b.String())
 }
 
 func sentences(parts ...string) string {

@@ -10,6 +10,7 @@ import (
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/schema"
+	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 func indexPage(spec *schema.Schema, types []catalog.Type) []byte {
@@ -78,7 +79,7 @@ func typePage(t catalog.Type, environments []catalog.Environment) []byte {
 		for _, env := range environments {
 			types, _ := env.Defaults["types"].(map[string]any)
 			if defaults, _ := types[t.Name].(map[string]any); defaults[name] != nil {
-				notes = append(notes, fmt.Sprintf("In %s it defaults to %s.", env.Name, code(literal(defaults[name]))))
+				notes = append(notes, fmt.Sprintf("In %s it defaults to %s.", env.Name, code(spell.JSON(defaults[name]))))
 			}
 		}
 		params = append(params, fieldRows(name, t.Params.Fields[name], notes...)...)
@@ -127,7 +128,7 @@ func environmentsPage(environments []catalog.Environment, types []catalog.Type) 
 		})
 		var values, policies [][]string
 		for _, name := range slices.Sorted(maps.Keys(env.Values)) {
-			values = append(values, []string{code("$(env." + name + ")"), code(literal(env.Values[name]))})
+			values = append(values, []string{code("$(env." + name + ")"), code(spell.JSON(env.Values[name]))})
 		}
 		for _, policy := range env.Policies {
 			policies = append(policies, []string{code(policy.Name), prose(policy.Message)})
@@ -142,7 +143,7 @@ func environmentsPage(environments []catalog.Environment, types []catalog.Type) 
 func leaves(at claim.Path, v any) [][]string {
 	fields, ok := v.(map[string]any)
 	if !ok {
-		return [][]string{{code(at.String()), code(literal(v))}}
+		return [][]string{{code(at.String()), code(spell.JSON(v))}}
 	}
 	var rows [][]string
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
