@@ -11,6 +11,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 // Mask stands where a sensitive value was.
@@ -43,7 +45,8 @@ func (s *Set) Add(value string) {
 	s.whole[value] = true
 
 	for _, form := range spellings(value) {
-		if form = strings.TrimSpace(form); len(form) >= shortest {
+		// Clean searches printable text, in which a tab is a space.
+		if form = strings.TrimSpace(Printable(form)); len(form) >= shortest {
 			s.forms[form] = true
 		}
 	}
@@ -85,9 +88,12 @@ func spellings(value string) []string {
 	inner := func(quoted string) string { return quoted[1 : len(quoted)-1] }
 	asJSON, _ := json.Marshal(value) // A string always encodes.
 	forms := []string{
-		value, Printable(value), inner(string(asJSON)), inner(strconv.Quote(value)),
+		value, inner(string(asJSON)), inner(spell.JSON(value)), inner(strconv.Quote(value)),
 		url.QueryEscape(value), strings.ReplaceAll(url.QueryEscape(value), "+", "%20"), url.PathEscape(value), url.User(value).String(),
-		base64.RawStdEncoding.EncodeToString([]byte(value)), base64.RawURLEncoding.EncodeToString([]byte(value)),
+	}
+	// The padding tells something of a value's length, so it is masked too.
+	for _, enc := range []*base64.Encoding{base64.StdEncoding, base64.RawStdEncoding, base64.URLEncoding, base64.RawURLEncoding} {
+		forms = append(forms, enc.EncodeToString([]byte(value)))
 	}
 	if u, err := url.Parse(value); err == nil {
 		password, _ := u.User.Password()
