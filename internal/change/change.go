@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/internal/redact"
 	"github.com/purlin-dev/purlin/internal/spell"
 )
 
@@ -28,7 +29,7 @@ type Masked struct {
 }
 
 // Hide masks a sensitive value.
-func Hide(v any) Masked { return Masked{As: "(sensitive)", Value: v} }
+func Hide(v any) Masked { return Masked{As: redact.Mask, Value: v} }
 
 // Compare returns the differences between two values as encoding/json decodes
 // them. A list of objects with unique names is compared by name.
@@ -39,10 +40,10 @@ func compare(path claim.Path, from, to any) []Field {
 		return nil
 	}
 	// One side's mask covers the other: a value does not stop being a secret by moving.
-	if m, ok := from.(Masked); ok && !isMasked(to) && to != nil && m.As == Hide(nil).As {
+	if m, ok := from.(Masked); ok && !isMasked(to) && to != nil && m.As == redact.Mask {
 		return compare(path, from, Hide(to))
 	}
-	if m, ok := to.(Masked); ok && !isMasked(from) && from != nil && m.As == Hide(nil).As {
+	if m, ok := to.(Masked); ok && !isMasked(from) && from != nil && m.As == redact.Mask {
 		return compare(path, Hide(from), to)
 	}
 	if a, b, ok := both(from, to, entries); ok {

@@ -73,7 +73,7 @@ func (r *run) borrow(ctx context.Context, g *graph.Graph, b *graph.Borrowed, res
 		if secret.Get("data", at.Key+"__type") != nil {
 			_ = json.Unmarshal([]byte(text), &v) // What is not JSON stays text.
 		}
-		r.secrets.add(v)
+		r.secrets.AddJSON(v)
 		res.outputs[name] = marshal(v)
 	}
 	return nil

@@ -102,7 +102,7 @@ func (r *run) resolve(ctx context.Context, g *graph.Graph, n *graph.Node) *resul
 		err = r.borrow(ctx, g, n.Borrowed, res)
 	}
 	if err != nil {
-		res.Outcome, res.Problems = Failed, append(res.Problems, r.secrets.redact(err.Error()))
+		res.Outcome, res.Problems = Failed, append(res.Problems, r.secrets.Clean(err.Error()))
 	}
 	if isTerraform(n) {
 		r.progress(g, n, res.summary())
@@ -156,7 +156,7 @@ func (r *run) fill(ctx context.Context, g *graph.Graph, n *graph.Node, res *resu
 		}
 		for name, text := range data {
 			j.vars[name], j.sensitive = text, append(j.sensitive, name)
-			r.secrets.add(text)
+			r.secrets.Add(text)
 		}
 	}
 	slices.Sort(res.Unknown)
@@ -197,7 +197,7 @@ func (r *run) plan(ctx context.Context, g *graph.Graph, n *graph.Node, res *resu
 
 	p, err := w.plan(ctx)
 	if waiting := waitsForUnknown(err); waiting != "" && len(res.Unknown) > 0 {
-		res.Outcome, res.Notes = Deferred, []string{r.secrets.redact(waiting)}
+		res.Outcome, res.Notes = Deferred, []string{r.secrets.Clean(waiting)}
 		return nil
 	}
 	if err != nil {

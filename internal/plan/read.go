@@ -26,7 +26,7 @@ func (res *result) read(n *graph.Node, p *tfjson.Plan, s *secrets, exposed strin
 			continue
 		}
 		res.count(r.Change.Actions)
-		resource := Resource{Address: s.redact(r.Address), Action: action}
+		resource := Resource{Address: s.Clean(r.Address), Action: action}
 		if action != "delete" && action != "forget" {
 			resource.Fields = fields(r.Change, s, exposed != "")
 		}

@@ -59,7 +59,7 @@ func (r *run) prepare(ctx context.Context, dir, namespace string, j job, st stat
 		if !ok {
 			return nil, fmt.Errorf("its module needs the key %q of Secret %s/%s, which does not exist", key, namespace, name)
 		}
-		r.secrets.add(text)
+		r.secrets.Add(text)
 		files[filepath.Join(root, filepath.Clean("/"+f.Text("path")))] = []byte(text)
 	}
 	for name, text := range files {
