@@ -10,6 +10,7 @@ import (
 	"github.com/purlin-dev/purlin/internal/catalogtest"
 	"github.com/purlin-dev/purlin/internal/scaffold"
 	"github.com/purlin-dev/purlin/internal/spell"
+	"github.com/purlin-dev/purlin/internal/tofu"
 )
 
 // This is "purlin catalog test": Go would take a file of that name for a test.
@@ -59,7 +60,7 @@ A source of modules is at hand if the catalog has a folder of its name.`,
 		if !scaffold.Current(files) {
 			fmt.Fprintln(cmd.ErrOrStderr(), `note: its copy of purlin.dev/std differs from this Purlin's, which "purlin catalog init --refresh" takes`)
 		}
-		if o.Catalog, o.Terraform = c, catalogtest.FindTerraform(); o.Terraform == "" {
+		if o.Catalog, o.Terraform = c, tofu.Find(); o.Terraform == "" {
 			fmt.Fprintln(cmd.ErrOrStderr(), "note: neither tofu nor terraform is on PATH, so values are not checked against the modules' types and validations")
 		}
 		checks, err := catalogtest.Run(cmd.Context(), o)

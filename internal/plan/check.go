@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +14,7 @@ import (
 	"github.com/purlin-dev/purlin/composer"
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/resource"
+	"github.com/purlin-dev/purlin/internal/tofu"
 )
 
 // check finds what is missing from the options before the first plan, since plans take minutes.
@@ -62,17 +64,16 @@ func moduleOf(spec resource.Object) (source, dir string) {
 	return spec.Text("sourceRef", "name"), path.Clean(spec.Text("path"))
 }
 
+// findProgram makes Program a path that holds in any folder.
 func (r *run) findProgram() error {
-	names := []string{"tofu", "terraform"}
-	missing := errors.New("cannot find tofu or terraform on PATH; install one, or name it with --tofu")
-	if r.Program != "" {
-		names, missing = []string{r.Program}, fmt.Errorf("cannot find the program %s", r.Program)
+	name := cmp.Or(r.Program, tofu.Find())
+	if name == "" {
+		return errors.New("cannot find tofu or terraform on PATH; install one, or name it with --tofu")
 	}
-	for _, name := range names {
-		if found, err := exec.LookPath(name); err == nil {
-			r.Program, err = filepath.Abs(found)
-			return err
-		}
+	found, err := exec.LookPath(name)
+	if err != nil {
+		return fmt.Errorf("cannot find the program %s", name)
 	}
-	return missing
+	r.Program, err = filepath.Abs(found)
+	return err
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/purlin-dev/purlin/composer/graph"
+	"github.com/purlin-dev/purlin/internal/tofu"
 )
 
 // The values of State.From.
@@ -112,7 +113,7 @@ func (r *run) backendState(ctx context.Context, dir, block string, used *State) 
 	if used.Location = "the " + kind + " backend"; !slices.Contains(readOnlyBackends, kind) {
 		return nil, fmt.Errorf("opening the %s backend may write to it; pull the state yourself, and give it with --state-file", kind)
 	}
-	if err := writeFile(filepath.Join(dir, "backend.tf"), []byte("terraform {\n"+block+"\n}\n")); err != nil {
+	if err := tofu.WriteFile(filepath.Join(dir, "backend.tf"), []byte("terraform {\n"+block+"\n}\n")); err != nil {
 		return nil, err
 	}
 	tf, err := r.initialise(ctx, dir)

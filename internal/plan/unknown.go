@@ -13,6 +13,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/purlin-dev/purlin/internal/tofu"
 )
 
 // A root module's variable cannot be unknown, and a made-up value would give a
@@ -71,7 +73,7 @@ func (m *module) makeUnknown(vars map[string]any, marker string) (map[string]any
 		files[name] = marshal(redirectJSON(config, 0, moved))
 	}
 	for name, text := range files {
-		if err := writeFile(filepath.Join(m.dir, name), text); err != nil {
+		if err := tofu.WriteFile(filepath.Join(m.dir, name), text); err != nil {
 			return nil, err
 		}
 	}
@@ -198,8 +200,8 @@ func apply(text []byte, edits []edit) []byte {
 // resources there are. Diagnostics have no codes, so this goes by their words; if
 // those change, such a plan is reported as failed.
 func waitsForUnknown(err error) string {
-	var found diagnostics
-	if !errors.As(err, &found) {
+	found, ok := errors.AsType[tofu.Diagnostics](err)
+	if !ok {
 		return ""
 	}
 	for _, d := range found {
@@ -208,5 +210,5 @@ func waitsForUnknown(err error) string {
 			return ""
 		}
 	}
-	return place(found[0]) + "a count or for_each needs a value that is unknown until an earlier node is applied"
+	return tofu.Place(found[0]) + "a count or for_each needs a value that is unknown until an earlier node is applied"
 }

@@ -1,19 +1,18 @@
 package plan
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
 	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/purlin-dev/purlin/internal/tofu"
 )
 
 // A workspace is a scratch copy of a module, ready to plan.
@@ -63,7 +62,7 @@ func (r *run) prepare(ctx context.Context, dir, namespace string, j job, st stat
 		files[filepath.Join(root, filepath.Clean("/"+f.Text("path")))] = []byte(text)
 	}
 	for name, text := range files {
-		if err := writeFile(name, text); err != nil {
+		if err := tofu.WriteFile(name, text); err != nil {
 			return nil, err
 		}
 	}
@@ -96,52 +95,26 @@ func copySource(to string, from fs.FS) error {
 		if err != nil {
 			return err
 		}
-		return writeFile(filepath.Join(to, name), text)
+		return tofu.WriteFile(filepath.Join(to, name), text)
 	})
 }
 
-// writeFile makes a file that only its owner can use. A module's scripts must stay executable.
-func writeFile(name string, text []byte) error {
-	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(name, text, 0o700)
-}
-
-// initialise runs init in a folder. The variables that would add arguments, or put a
-// log or working files outside the scratch folder, do not reach the program.
+// initialise runs init in a folder. A provider is downloaded once a run, and not once a node.
 func (r *run) initialise(ctx context.Context, dir string) (*tfexec.Terraform, error) {
-	env := map[string]string{}
-	for _, entry := range r.Env {
-		name, value, _ := strings.Cut(entry, "=")
-		env[name] = value
+	const cacheVariable = "TF_PLUGIN_CACHE_DIR="
+	cache := filepath.Join(r.scratch, "providers")
+	if err := os.MkdirAll(cache, 0o700); err != nil {
+		return nil, fmt.Errorf("cannot make a scratch folder: %w", err)
 	}
-	delete(env, "TF_DATA_DIR")
-	env["CHECKPOINT_DISABLE"] = "1"
-	// A provider is downloaded once a run, and not once a node.
-	env["TF_PLUGIN_CACHE_DIR"] = cmp.Or(env["TF_PLUGIN_CACHE_DIR"], filepath.Join(r.scratch, "providers"))
-	env["TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE"] = "true"
-
-	tf, err := tfexec.NewTerraform(dir, r.Program)
-	if err == nil {
-		err = errors.Join(os.MkdirAll(filepath.Join(r.scratch, "providers"), 0o700), tf.SetEnv(tfexec.CleanEnv(env)))
-	}
-	if err == nil {
-		err = tf.Init(ctx)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot initialise: %w", err)
-	}
-	return tf, nil
+	// The user's own cache comes later and so counts, unless it is empty.
+	own := slices.DeleteFunc(slices.Clone(r.Env), func(entry string) bool { return entry == cacheVariable })
+	env := slices.Concat([]string{cacheVariable + cache}, own, []string{"TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE=true"})
+	return tofu.Init(ctx, r.Program, dir, env)
 }
 
-// plan returns the plan, or the program's errors as diagnostics.
+// plan returns the plan, or the program's errors as tofu.Diagnostics.
 func (w *workspace) plan(ctx context.Context) (*tfjson.Plan, error) {
-	var log bytes.Buffer
-	if _, err := w.tf.PlanJSON(ctx, &log, w.options...); err != nil {
-		if found := readDiagnostics(log.Bytes()); len(found) > 0 {
-			err = found
-		}
+	if err := tofu.Plan(ctx, w.tf, w.options...); err != nil {
 		return nil, fmt.Errorf("cannot plan: %w", err)
 	}
 	p, err := w.tf.ShowPlanFile(ctx, w.planFile, tfexec.JSONNumber(true))
@@ -149,34 +122,4 @@ func (w *workspace) plan(ctx context.Context) (*tfjson.Plan, error) {
 		return nil, fmt.Errorf("cannot read the plan: %w", err)
 	}
 	return p, nil
-}
-
-// diagnostics are the errors of a plan.
-type diagnostics []tfjson.Diagnostic
-
-func readDiagnostics(log []byte) diagnostics {
-	var found diagnostics
-	for line := range bytes.Lines(log) {
-		var message struct{ Diagnostic tfjson.Diagnostic }
-		if json.Unmarshal(line, &message) == nil && message.Diagnostic.Severity == tfjson.DiagnosticSeverityError {
-			found = append(found, message.Diagnostic)
-		}
-	}
-	return found
-}
-
-// Error leaves out each diagnostic's snippet, which quotes the values of expressions.
-func (ds diagnostics) Error() string {
-	var lines []string
-	for _, d := range ds {
-		lines = append(lines, place(d)+strings.TrimSuffix(d.Summary+": "+d.Detail, ": "))
-	}
-	return strings.Join(lines, "\n")
-}
-
-func place(d tfjson.Diagnostic) string {
-	if d.Range == nil {
-		return ""
-	}
-	return fmt.Sprintf("%s:%d: ", d.Range.Filename, d.Range.Start.Line)
 }
