@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purlin-dev/purlin/composer/graph"
+	"github.com/purlin-dev/purlin/internal/modules"
 	"github.com/purlin-dev/purlin/internal/plan"
 	"github.com/purlin-dev/purlin/internal/spell"
 	"github.com/purlin-dev/purlin/schemas"
@@ -87,7 +88,7 @@ Modules run on this machine, with its credentials.`,
 func (p planFlags) options() (plan.Options, error) {
 	o := plan.Options{
 		Program: p.program, Env: os.Environ(),
-		Sources: map[string]fs.FS{"purlin-modules": schemas.Modules()}, StateFiles: map[string]string{},
+		Sources: map[string]fs.FS{modules.Builtin: schemas.Modules()}, StateFiles: map[string]string{},
 	}
 	switch {
 	case p.failOn != "" && p.failOn != "destroy" && p.failOn != "change":

@@ -27,9 +27,9 @@ import (
 	"github.com/purlin-dev/purlin/composer/resource"
 )
 
-// FieldManager owns the annotations that we write. Left to the default, it would
+// fieldManager owns the annotations that we write. Left to the default, it would
 // be the program's name, and Flux undoes the work of any that starts with "kubectl".
-const FieldManager = "purlin"
+const fieldManager = "purlin"
 
 var (
 	claimKind     = kind{claim.APIVersion, claim.Kind}

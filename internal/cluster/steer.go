@@ -42,7 +42,7 @@ func (c *Client) steer(ctx context.Context, cl *Claim, annotation string, edit f
 		patch.Set(value, "metadata", "annotations", annotation)
 		body, err := json.Marshal(patch)
 		if err == nil {
-			err = c.api.Patch(ctx, &unstructured.Unstructured{Object: fresh.object}, client.RawPatch(types.MergePatchType, body), client.FieldOwner(FieldManager))
+			err = c.api.Patch(ctx, &unstructured.Unstructured{Object: fresh.object}, client.RawPatch(types.MergePatchType, body), client.FieldOwner(fieldManager))
 		}
 		if err != nil {
 			return fmt.Errorf("cannot annotate %s: %w", cl.Name, err)

@@ -6,6 +6,7 @@ import (
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
+	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/internal/probe"
 )
 
@@ -41,8 +42,7 @@ func (c *comparison) types(from, to *catalog.Catalog) {
 // that any environment has a default for.
 func (c *comparison) required(was, is catalog.Type, before, after catalog.Environment) {
 	asks := func(t catalog.Type, env catalog.Environment, name string) bool {
-		types, _ := env.Defaults["types"].(map[string]any)
-		defaults, _ := types[t.Name].(map[string]any)
+		defaults := resource.Object(env.Defaults).Map("types", t.Name)
 		return t.Params.Fields[name] != nil && t.Params.Fields[name].Required && defaults[name] == nil
 	}
 	for _, name := range is.Params.FieldNames() {

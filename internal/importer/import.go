@@ -16,6 +16,8 @@ import (
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/cuecontext"
 	"cuelang.org/go/cue/parser"
+
+	"github.com/purlin-dev/purlin/internal/modules"
 )
 
 // Options says what to import, and where.
@@ -28,7 +30,7 @@ type Options struct {
 	// stands; "*" picks all.
 	Only []string
 	// Source and Path say where tofu-controller finds the module. They go into a new author's file, and default to
-	// "modules" and Name.
+	// modules.Own and Name.
 	Source, Path string
 	// Force replaces a generated file that has been edited, after copying it aside.
 	Force bool
@@ -118,7 +120,7 @@ func Import(o Options) (*Result, error) {
 	}
 	if _, err := os.Lstat(r.Authored); errors.Is(err, fs.ErrNotExist) {
 		r.Created = true
-		text := fmt.Sprintf(authorsFile, pkg, label(o.Name), quote(cmp.Or(o.Source, "modules")), quote(cmp.Or(o.Path, o.Name)), filepath.Base(r.Generated))
+		text := fmt.Sprintf(authorsFile, pkg, label(o.Name), quote(cmp.Or(o.Source, modules.Own)), quote(cmp.Or(o.Path, o.Name)), filepath.Base(r.Generated))
 		if err := os.WriteFile(r.Authored, []byte(text), 0o644); err != nil {
 			return nil, fmt.Errorf("cannot write the type: %w", err)
 		}

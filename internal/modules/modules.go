@@ -7,8 +7,10 @@ package modules
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/purlin-dev/purlin/schemas"
 )
@@ -51,7 +53,8 @@ func (f Finder) Find(name string) (Source, bool) {
 
 // Check fails if one of Folders is no folder, or is for none of the known sources.
 func (f Finder) Check(known func(source string) bool) error {
-	for name, dir := range f.Folders {
+	for _, name := range slices.Sorted(maps.Keys(f.Folders)) {
+		dir := f.Folders[name]
 		if !known(name) {
 			return fmt.Errorf("no environment of the catalog has a source %q", name)
 		}

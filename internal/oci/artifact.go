@@ -14,6 +14,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"github.com/purlin-dev/purlin/internal/modules"
 )
 
 // An Artifact is an image, or an index of images, that has been built in memory.
@@ -63,25 +65,18 @@ func (a *Artifact) Save(dir, name string) ([]string, error) {
 	return paths, nil
 }
 
-// An entry is a file in a layer.
-type entry struct {
-	path       string
-	content    []byte
-	executable bool
-}
-
-func newLayer(mediaType types.MediaType, entries ...entry) (v1.Layer, error) {
+func newLayer(mediaType types.MediaType, files ...modules.File) (v1.Layer, error) {
 	var archive bytes.Buffer
 	w := tar.NewWriter(&archive)
-	for _, e := range entries {
-		header := &tar.Header{Typeflag: tar.TypeReg, Name: e.path, Size: int64(len(e.content)), Mode: 0o644, ModTime: time.Unix(0, 0)}
-		if e.executable {
+	for _, f := range files {
+		header := &tar.Header{Typeflag: tar.TypeReg, Name: f.Path, Size: int64(len(f.Content)), Mode: 0o644, ModTime: time.Unix(0, 0)}
+		if f.Executable {
 			header.Mode = 0o755
 		}
 		if err := w.WriteHeader(header); err != nil {
 			return nil, err
 		}
-		if _, err := w.Write(e.content); err != nil {
+		if _, err := w.Write(f.Content); err != nil {
 			return nil, err
 		}
 	}

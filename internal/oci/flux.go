@@ -19,11 +19,14 @@ const (
 
 // Flux builds an artifact for an OCIRepository from the files of fsys, but for .git, .terraform, state and plan files.
 func Flux(fsys fs.FS) (*Artifact, error) {
-	entries, err := readTree(fsys)
+	files, err := modules.Files(fsys)
+	if err == nil && len(files) == 0 {
+		err = errors.New("there are no files")
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot build the Flux artifact: %w", err)
 	}
-	layer, err := newLayer(fluxContent, entries...)
+	layer, err := newLayer(fluxContent, files...)
 	if err != nil {
 		return nil, fmt.Errorf("cannot build the Flux artifact: %w", err)
 	}
@@ -41,19 +44,4 @@ func Flux(fsys fs.FS) (*Artifact, error) {
 		return err
 	}
 	return &Artifact{root: image, files: []savedFile{{".tar.gz", write}}}, nil
-}
-
-func readTree(fsys fs.FS) ([]entry, error) {
-	files, err := modules.Files(fsys)
-	if err != nil {
-		return nil, err
-	}
-	if len(files) == 0 {
-		return nil, errors.New("there are no files")
-	}
-	entries := make([]entry, len(files))
-	for i, f := range files {
-		entries[i] = entry{path: f.Path, content: f.Content, executable: f.Executable}
-	}
-	return entries, nil
 }

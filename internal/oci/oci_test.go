@@ -33,6 +33,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/validate"
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/purlin-dev/purlin/internal/modules"
 )
 
 var (
@@ -249,7 +251,7 @@ func TestPullRefusesABadLayer(t *testing.T) {
 	g := NewWithT(t)
 	a := must(Configuration(configurationStream))
 	layer := must(a.root.(v1.Image).Manifest()).Layers[0].Digest.String()
-	other := must(newLayer(types.OCILayer, entry{path: streamFile, content: bytes.Replace(configurationStream, []byte("acme"), []byte("acne"), 1)}))
+	other := must(newLayer(types.OCILayer, modules.File{Path: streamFile, Content: bytes.Replace(configurationStream, []byte("acme"), []byte("acne"), 1)}))
 	host := startRegistry(t, func(w http.ResponseWriter, r *http.Request) bool {
 		if r.Method != http.MethodGet || !strings.HasSuffix(r.URL.Path, layer) {
 			return false

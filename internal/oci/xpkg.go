@@ -16,6 +16,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/purlin-dev/purlin/internal/modules"
 )
 
 // Crossplane's package format: the stream is in the layer whose descriptor has this annotation.
@@ -65,7 +67,7 @@ func functionImage(stream []byte, arch string, binary []byte) (v1.Image, error) 
 	if err := checkBinary(binary, arch); err != nil {
 		return nil, err
 	}
-	runtime, err := newLayer(types.OCILayer, entry{path: "purlin", content: binary, executable: true})
+	runtime, err := newLayer(types.OCILayer, modules.File{Path: "purlin", Content: binary, Executable: true})
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +80,7 @@ func functionImage(stream []byte, arch string, binary []byte) (v1.Image, error) 
 }
 
 func packageImage(stream []byte, arch string, config v1.Config, layers ...mutate.Addendum) (v1.Image, error) {
-	base, err := newLayer(types.OCILayer, entry{path: streamFile, content: stream})
+	base, err := newLayer(types.OCILayer, modules.File{Path: streamFile, Content: stream})
 	if err != nil {
 		return nil, err
 	}

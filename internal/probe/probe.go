@@ -9,6 +9,7 @@ import (
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
+	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/composer/schema"
 )
 
@@ -22,8 +23,7 @@ const probeName = "probe"
 // empty. It wires what can be wired, from another claim, since no constraint applies to a value that is not known yet.
 func Expand(c *catalog.Catalog, t catalog.Type, env catalog.Environment, access string) (*graph.Graph, error) {
 	params, inputs := map[string]any{}, map[string]any{}
-	defaults, _ := env.Defaults["types"].(map[string]any)
-	supplied, _ := defaults[t.Name].(map[string]any)
+	supplied := resource.Object(env.Defaults).Map("types", t.Name)
 	for name, f := range t.Params.Fields {
 		switch {
 		case !f.Required || supplied[name] != nil:

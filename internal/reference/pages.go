@@ -9,6 +9,7 @@ import (
 
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/composer/schema"
 	"github.com/purlin-dev/purlin/internal/spell"
 )
@@ -77,9 +78,8 @@ func typePage(t catalog.Type, environments []catalog.Environment) []byte {
 			notes = append(notes, "Can be wired.")
 		}
 		for _, env := range environments {
-			types, _ := env.Defaults["types"].(map[string]any)
-			if defaults, _ := types[t.Name].(map[string]any); defaults[name] != nil {
-				notes = append(notes, fmt.Sprintf("In %s it defaults to %s.", env.Name, code(spell.JSON(defaults[name]))))
+			if v := resource.Object(env.Defaults).Get("types", t.Name, name); v != nil {
+				notes = append(notes, fmt.Sprintf("In %s it defaults to %s.", env.Name, code(spell.JSON(v))))
 			}
 		}
 		params = append(params, fieldRows(name, t.Params.Fields[name], notes...)...)
