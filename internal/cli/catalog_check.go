@@ -9,7 +9,6 @@ import (
 
 	"github.com/purlin-dev/purlin/internal/catalogtest"
 	"github.com/purlin-dev/purlin/internal/scaffold"
-	"github.com/purlin-dev/purlin/internal/spell"
 	"github.com/purlin-dev/purlin/internal/tofu"
 )
 
@@ -68,11 +67,7 @@ A source of modules is at hand if the catalog has a folder of its name.`,
 			return err
 		}
 		lines, failed := describeChecks(checks)
-		if output.isJSON() {
-			err = spell.WriteJSON(cmd.OutOrStdout(), testResult{o.Terraform, append([]catalogtest.Check{}, checks...)})
-		} else {
-			err = printLines(cmd.OutOrStdout(), lines...)
-		}
+		err = output.writeLines(cmd.OutOrStdout(), testResult{o.Terraform, append([]catalogtest.Check{}, checks...)}, lines...)
 		if err == nil && failed {
 			return errReported
 		}

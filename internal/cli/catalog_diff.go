@@ -14,7 +14,6 @@ import (
 	"github.com/purlin-dev/purlin/internal/compat"
 	"github.com/purlin-dev/purlin/internal/diff"
 	"github.com/purlin-dev/purlin/internal/source"
-	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 type catalogDiff struct {
@@ -45,9 +44,7 @@ would be refused or lose something.`,
 	f, output := cmd.Flags(), addFormat(cmd, "text", "json")
 	f.StringArrayVar(&paths, "claims", nil, "a `PATH` of claims to try with both; repeatable")
 	f.BoolVar(&allow, "allow-breaking", false, "fail only for the given claims")
-	f.StringVar(&flags.environment, "env", "", "the environment of namespaces that have none")
-	f.StringVarP(&flags.namespace, "namespace", "n", "", "the namespace of claims that name none")
-	f.StringArrayVar(&flags.variables, "var", nil, "a `NAME=VALUE` for Flux's ${NAME}; repeatable")
+	flags.addAllButCatalog(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if allow && len(paths) == 0 {
@@ -68,12 +65,7 @@ would be refused or lose something.`,
 				return err
 			}
 		}
-		if output.isJSON() {
-			err = spell.WriteJSON(cmd.OutOrStdout(), result)
-		} else {
-			err = printLines(cmd.OutOrStdout(), result.lines()...)
-		}
-		if err != nil {
+		if err := output.writeLines(cmd.OutOrStdout(), result, result.lines()...); err != nil {
 			return err
 		}
 		return result.verdict(allow)

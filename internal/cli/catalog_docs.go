@@ -35,10 +35,7 @@ A generated page in DIR whose subject is gone is removed. Other files stay.`,
 		if err != nil {
 			return err
 		}
-		if output.isJSON() {
-			return spell.WriteJSON(cmd.OutOrStdout(), filesResult{paths})
-		}
-		return printLines(cmd.OutOrStdout(), fmt.Sprintf("wrote %s to %s", spell.Count(len(paths), "file"), *out))
+		return output.writeLines(cmd.OutOrStdout(), filesResult{paths}, fmt.Sprintf("wrote %s to %s", spell.Count(len(paths), "file"), *out))
 	}
 	return cmd
 }

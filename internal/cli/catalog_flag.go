@@ -81,3 +81,18 @@ func findModules(c *catalog.Catalog, location string, values []string) (modules.
 		return slices.ContainsFunc(c.DescribeEnvironments(), func(e catalog.Environment) bool { _, ok := e.Sources[source]; return ok })
 	})
 }
+
+// takeCatalog lets a command whose subject is a catalog take it as its argument, or as --catalog like any other.
+func takeCatalog(cmd *cobra.Command, fallback string) *string {
+	location := cmd.Flags().String("catalog", fallback, "the catalog, in place of the argument")
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if len(args) > 1 || len(args) == 1 && cmd.Flags().Changed("catalog") {
+			return usagef("give one catalog")
+		}
+		if len(args) == 1 {
+			*location = args[0]
+		}
+		return nil
+	}
+	return location
+}

@@ -11,7 +11,6 @@ import (
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/internal/importer"
 	"github.com/purlin-dev/purlin/internal/scaffold"
-	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 type importResult struct {
@@ -56,13 +55,12 @@ folder, unless it lies there or --source names the Flux source that holds it.`,
 		if err != nil {
 			return err
 		}
-		if output.isJSON() {
-			return spell.WriteJSON(cmd.OutOrStdout(), result)
+		if !output.isJSON() {
+			for _, note := range result.Notes {
+				fmt.Fprintln(cmd.ErrOrStderr(), note)
+			}
 		}
-		for _, note := range result.Notes {
-			fmt.Fprintln(cmd.ErrOrStderr(), note)
-		}
-		return printLines(cmd.OutOrStdout(), append(wrote(result.Files...), "", "Next: purlin catalog test "+o.Catalog)...)
+		return output.writeLines(cmd.OutOrStdout(), result, append(wrote(result.Files...), "", "Next: purlin catalog test "+o.Catalog)...)
 	}
 	return cmd
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purlin-dev/purlin/internal/scaffold"
-	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 func newCatalogInit() *cobra.Command {
@@ -40,10 +39,8 @@ After an upgrade of Purlin: purlin catalog init --refresh %[1]s`
 		if err != nil {
 			return err
 		}
-		if paths = append(paths, library); output.isJSON() {
-			return spell.WriteJSON(cmd.OutOrStdout(), filesResult{paths})
-		}
-		return printLines(cmd.OutOrStdout(), append(wrote(paths...), "", fmt.Sprintf(next, args[0]))...)
+		paths = append(paths, library)
+		return output.writeLines(cmd.OutOrStdout(), filesResult{paths}, append(wrote(paths...), "", fmt.Sprintf(next, args[0]))...)
 	}
 	return cmd
 }

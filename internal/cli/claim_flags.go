@@ -17,12 +17,16 @@ type claimFlags struct {
 
 func addClaimFlags(cmd *cobra.Command) *claimFlags {
 	c := &claimFlags{}
+	cmd.Flags().StringVar(&c.catalog, "catalog", "", "a catalog's folder or package (default: built in)")
+	c.addAllButCatalog(cmd)
+	return c
+}
+
+func (c *claimFlags) addAllButCatalog(cmd *cobra.Command) {
 	f := cmd.Flags()
-	f.StringVar(&c.catalog, "catalog", "", "a catalog's folder or package (default: built in)")
 	f.StringVar(&c.environment, "env", "", "the environment of namespaces that have none")
 	f.StringVarP(&c.namespace, "namespace", "n", "", "the namespace of claims that name none")
 	f.StringArrayVar(&c.variables, "var", nil, "a `NAME=VALUE` for Flux's ${NAME}; repeatable")
-	return c
 }
 
 func (c *claimFlags) reader(cmd *cobra.Command) (source.Reader, error) {
@@ -55,12 +59,4 @@ func (c *claimFlags) read(cmd *cobra.Command, paths ...string) ([]source.Claim, 
 		return nil, errReported
 	}
 	return result.Claims, nil
-}
-
-// needsPaths is cobra.MinimumNArgs(1), in words that say what is missing.
-func needsPaths(_ *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return usagef("give a PATH: a file, a folder, or - for standard input")
-	}
-	return nil
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/purlin-dev/purlin/internal/cluster"
 	"github.com/purlin-dev/purlin/internal/redact"
 	"github.com/purlin-dev/purlin/internal/screen"
-	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 // clusterFlags are kubectl's, for every command that works on a cluster.
@@ -132,11 +131,15 @@ func (c *clusterFlags) run(do func(*cobra.Command, *connection, []string) error)
 
 // show prints a result, as JSON or as the text.
 func (c *connection) show(output *format, result any, text string) error {
-	if output.isJSON() {
-		return spell.WriteJSON(c.out, result)
+	return output.write(c.out, result, text)
+}
+
+// where names the namespaces that are looked in.
+func (c *connection) where() string {
+	if c.namespace == "" {
+		return "any namespace"
 	}
-	_, err := io.WriteString(c.out, text)
-	return err
+	return "the namespace " + c.namespace
 }
 
 // follow suggests the command that shows what comes of a change.
@@ -162,27 +165,4 @@ func (c *clusterFlags) completeClaim(fits func(*cluster.Claim, claim.NodeStatus)
 		}
 		return words, cobra.ShellCompDirectiveNoFileComp
 	}
-}
-
-// claimAndNode checks the arguments CLAIM [NODE], of which the first few are required.
-func claimAndNode(required int) cobra.PositionalArgs {
-	return func(_ *cobra.Command, args []string) error {
-		switch {
-		case len(args) == 0 || args[0] == "":
-			return usagef("give a CLAIM; purlin status lists them")
-		case len(args) < required:
-			return usagef("give a NODE, such as infra.db; purlin status %s lists them", args[0])
-		case len(args) > 2:
-			return usagef("give one CLAIM and one NODE")
-		}
-		return nil
-	}
-}
-
-// nodeArg returns the NODE of CLAIM [NODE], or nothing.
-func nodeArg(args []string) string {
-	if len(args) < 2 {
-		return ""
-	}
-	return args[1]
 }

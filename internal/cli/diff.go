@@ -68,7 +68,7 @@ change, or any of ` + strings.Join(effectNames(), ", ") + `.`,
 		if err != nil {
 			return err
 		}
-		if err := writeReview(cmd.OutOrStdout(), output, report); err != nil {
+		if err := output.writeReview(cmd.OutOrStdout(), report); err != nil {
 			return err
 		}
 		for _, name := range failOn {

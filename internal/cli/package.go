@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purlin-dev/purlin/internal/install"
-	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 type packageResult struct {
@@ -107,13 +106,12 @@ checkout of Purlin, from which Go builds both. "none" leaves the Function out.`,
 		if err != nil {
 			return err
 		}
-		if output.isJSON() {
-			return spell.WriteJSON(cmd.OutOrStdout(), result)
+		if !output.isJSON() {
+			for _, note := range result.Notes {
+				fmt.Fprintln(cmd.ErrOrStderr(), "note:", note)
+			}
 		}
-		for _, note := range result.Notes {
-			fmt.Fprintln(cmd.ErrOrStderr(), "note:", note)
-		}
-		return printLines(cmd.OutOrStdout(), result.lines()...)
+		return output.writeLines(cmd.OutOrStdout(), result, result.lines()...)
 	}
 	return cmd
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/internal/modules"
 	"github.com/purlin-dev/purlin/internal/plan"
-	"github.com/purlin-dev/purlin/internal/spell"
 	"github.com/purlin-dev/purlin/schemas"
 )
 
@@ -69,7 +67,7 @@ Modules run on this machine, with its credentials.`,
 		if err != nil {
 			return err
 		}
-		if err := writeReview(cmd.OutOrStdout(), output, report); err != nil {
+		if err := output.writeReview(cmd.OutOrStdout(), report); err != nil {
 			return err
 		}
 		switch total := report.Total(); {
@@ -120,22 +118,4 @@ func (p planFlags) options() (plan.Options, error) {
 		o.StateFiles[id] = file
 	}
 	return o, nil
-}
-
-// A review is a report that a pull request can show.
-type review interface {
-	Text() string
-	Markdown() string
-}
-
-func writeReview(w io.Writer, output *format, r review) error {
-	text := r.Text
-	switch output.value {
-	case "json":
-		return spell.WriteJSON(w, r)
-	case "markdown":
-		text = r.Markdown
-	}
-	_, err := io.WriteString(w, text())
-	return err
 }

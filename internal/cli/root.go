@@ -88,9 +88,9 @@ With no command it serves Crossplane, as "purlin serve" does.`
 		&cobra.Group{ID: groupCluster, Title: "With a cluster:"},
 		&cobra.Group{ID: groupPlatform, Title: "For platform teams:"},
 	)
-	root.AddCommand(claimCommands()...)
-	root.AddCommand(clusterCommands()...)
-	root.AddCommand(platformCommands()...)
+	root.AddCommand(newRender(), newVet(), newSimulate(), newGraph(), newDiff(), newPlan())
+	root.AddCommand(newStatus(), newApprove(), newRetry(), newOverride(), newOrphans(), newCheck(), newServe())
+	root.AddCommand(newCatalog(), newPackage())
 	markFailures(root)
 	return root
 }

@@ -200,10 +200,3 @@ func (s *statusCommand) render(ctx context.Context, claims []*cluster.Claim) (st
 	}
 	return text, nil
 }
-
-func (c *connection) where() string {
-	if c.namespace == "" {
-		return "any namespace"
-	}
-	return "the namespace " + c.namespace
-}
