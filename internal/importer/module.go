@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -17,6 +16,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/purlin-dev/purlin/internal/modules"
 )
 
 // A Module is the interface of a Terraform module, in the order of its files.
@@ -52,9 +53,6 @@ type declaration struct {
 }
 
 var (
-	configFile   = regexp.MustCompile(`^([^.].*)\.(tf|tofu)(\.json)?$`)
-	overrideFile = regexp.MustCompile(`(^|_)override\.(tf|tofu)(\.json)?$`)
-
 	fileSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 		{Type: "variable", LabelNames: []string{"name"}},
 		{Type: "output", LabelNames: []string{"name"}},
@@ -79,24 +77,30 @@ func ReadModuleFS(fsys fs.FS, dir string) (*Module, error) {
 }
 
 func readModule(fsys fs.FS, dir string) (*Module, error) {
-	names, err := configFiles(fsys)
+	files, err := modules.ConfigFiles(fsys)
 	if err != nil {
 		return nil, err
 	}
+	if len(files) == 0 {
+		return nil, errors.New("it has no .tf files; name the folder that holds the module's variables")
+	}
 	m := &Module{sources: map[string][]byte{}}
 	var all []*declaration
-	for _, name := range names {
-		source, err := fs.ReadFile(fsys, name)
+	for _, f := range files {
+		if f.Shadowed {
+			continue
+		}
+		source, err := fs.ReadFile(fsys, f.Name)
 		if err != nil {
 			return nil, err
 		}
-		path := filepath.Join(dir, name)
+		path := filepath.Join(dir, f.Name)
 		m.sources[path] = source
 		found, err := parseFile(source, path)
 		if err != nil {
 			return nil, err
 		}
-		if all, err = merge(all, found, overrideFile.MatchString(name)); err != nil {
+		if all, err = merge(all, found, f.Override); err != nil {
 			return nil, err
 		}
 	}
@@ -106,33 +110,6 @@ func readModule(fsys fs.FS, dir string) (*Module, error) {
 		}
 	}
 	return m, nil
-}
-
-// configFiles lists the files that OpenTofu would load, with the override files last.
-func configFiles(fsys fs.FS) ([]string, error) {
-	entries, err := fs.ReadDir(fsys, ".")
-	if err != nil {
-		return nil, err
-	}
-	var primary, overrides []string
-	for _, e := range entries {
-		match := configFile.FindStringSubmatch(e.Name())
-		if match == nil || e.IsDir() {
-			continue
-		}
-		if _, err := fs.Stat(fsys, match[1]+".tofu"+match[3]); err == nil && match[2] == "tf" {
-			continue
-		}
-		if overrideFile.MatchString(e.Name()) {
-			overrides = append(overrides, e.Name())
-		} else {
-			primary = append(primary, e.Name())
-		}
-	}
-	if len(primary) == 0 {
-		return nil, errors.New("it has no .tf files; name the folder that holds the module's variables")
-	}
-	return append(primary, overrides...), nil
 }
 
 func parseFile(source []byte, path string) ([]*declaration, error) {

@@ -11,6 +11,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	hcljson "github.com/hashicorp/hcl/v2/json"
+
+	"github.com/purlin-dev/purlin/internal/modules"
 )
 
 // VariablesOnly returns the files of a module that has this one's variables and nothing else. It needs no provider and
@@ -28,8 +30,7 @@ func (m *Module) VariablesOnly() (map[string][]byte, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the variables of %s: %w", path, err)
 		}
-		match := configFile.FindStringSubmatch(filepath.Base(path))
-		files[match[1]+".tf"+match[3]] = text
+		files[modules.PortableName(filepath.Base(path))] = text
 	}
 	return files, nil
 }

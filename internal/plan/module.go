@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/purlin-dev/purlin/composer/graph"
+	"github.com/purlin-dev/purlin/internal/modules"
 )
 
 // A module is what a root module's own files declare.
@@ -34,9 +34,6 @@ type declaration struct {
 }
 
 var (
-	configFile   = regexp.MustCompile(`^[^.].*\.(tf|tofu)(\.json)?$`)
-	overrideFile = regexp.MustCompile(`(^|_)override\.(tf|tofu)(\.json)?$`)
-
 	moduleSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 		{Type: "variable", LabelNames: []string{"name"}}, {Type: "output", LabelNames: []string{"name"}},
 	}}
@@ -44,26 +41,16 @@ var (
 )
 
 func readModule(dir string) (*module, error) {
-	entries, err := os.ReadDir(dir)
+	files, err := modules.ConfigFiles(os.DirFS(dir))
 	if err != nil {
 		return nil, err
 	}
-	var primary, overrides []string
-	for _, e := range entries {
-		switch name := e.Name(); {
-		case e.IsDir() || !configFile.MatchString(name):
-		case overrideFile.MatchString(name):
-			overrides = append(overrides, name)
-		default:
-			primary = append(primary, name)
-		}
-	}
-	if len(primary) == 0 {
+	if len(files) == 0 {
 		return nil, fmt.Errorf("the folder %s holds no .tf file", filepath.Base(dir))
 	}
 	m := &module{dir: dir, files: map[string]*hcl.File{}, variables: map[string]declaration{}, outputs: map[string]declaration{}}
-	for _, name := range slices.Concat(primary, overrides) {
-		if err := m.read(name); err != nil {
+	for _, f := range files {
+		if err := m.read(f.Name); err != nil {
 			return nil, err
 		}
 	}
