@@ -31,6 +31,25 @@ func TestAMigrationRunsOnceForEachChange(t *testing.T) {
 	w.Expect(w.did(simulator.Created, "Job")).To(Equal([]string{"jobs.m"}))
 }
 
+func TestARemovedWorkloadStaysWhileTheReleaseIsHeld(t *testing.T) {
+	w := newWorld(t)
+	w.apply(migrating("web:1") + ", workers: {old: {}}")
+	w.failing = []string{"jobs.m"}
+	w.apply(migrating("web:2") + ", workers: {new: {}}")
+	w.Expect(w.node("workers.old")).To(And(haveReason(claim.Removing, claim.ReasonStillNeeded), say("stays until app has been released")))
+	w.Expect(w.Get("Deployment", "shop-old")).NotTo(BeNil())
+
+	w.failing = nil
+	w.Expect(w.apply(migrating("web:3") + ", workers: {new: {}}")).To(beIn(claim.Ready))
+	w.Expect(w.Get("Deployment", "shop-old")).To(BeNil())
+}
+
+func TestARemovedWorkloadGivesWayToOneThatWantsItsName(t *testing.T) {
+	w := newWorld(t)
+	w.apply("app: {image: 'web:1'}, workers: {canary: {}}")
+	w.Expect(w.apply("app: {image: 'web:2', rollout: {canary: [{percent: 50}]}}")).To(beIn(claim.Ready))
+}
+
 func TestAFailedMigrationHoldsTheReleaseUntilItIsRetried(t *testing.T) {
 	w := newWorld(t)
 	w.apply(migrating("web:1"))

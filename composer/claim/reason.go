@@ -4,6 +4,10 @@ package claim
 const (
 	// ReasonBlocked is a node that waits for one that it needs.
 	ReasonBlocked = "Blocked"
+	// ReasonStillNeeded is a removed node that stays until others have been released.
+	ReasonStillNeeded = "StillNeeded"
+	// ReasonPlanPending is a node whose Terraform plan awaits approval.
+	ReasonPlanPending = "PlanPending"
 	// ReasonClaimInvalid is a node that is held because the claim cannot be expanded.
 	ReasonClaimInvalid = "ClaimInvalid"
 	// ReasonRolledBack is a workload that is back at its last healthy version.

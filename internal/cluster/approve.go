@@ -44,7 +44,7 @@ func (c *Client) Pending(ctx context.Context, cl *Claim, id string) (*Change, er
 		return nil, fmt.Errorf("%s has nothing to approve: it is %s", n.ID, n.Phase)
 	}
 	change := &Change{Node: n.ID, Token: redact.Line(n.Approval), Summary: withoutHint(n.Message)}
-	if n.Reason == "PlanPending" {
+	if n.Reason == claim.ReasonPlanPending {
 		if change.Plan, err = c.plan(ctx, cl, n); err != nil {
 			change.Unreadable = redact.Line(err.Error())
 		}

@@ -81,7 +81,7 @@ func terraformError(o resource.Object, n claim.NodeStatus) string {
 	switch {
 	case failed(ready) && ready.Int("observedGeneration") == o.Generation():
 		return ready.Text("message")
-	case failed(apply) && (n.Reason == "ApplyFailed" || n.Reason == "PlanPending"):
+	case failed(apply) && (n.Reason == "ApplyFailed" || n.Reason == claim.ReasonPlanPending):
 		return apply.Text("message")
 	}
 	return ""

@@ -90,7 +90,7 @@ func (cl *Claim) unsynced() bool { return cl.object.Condition("Synced").Text("st
 
 // inTheWay is false for a node that is well, or that only waits for another.
 func inTheWay(n claim.NodeStatus) bool {
-	return n.Phase != claim.Ready && !slices.Contains([]string{claim.ReasonBlocked, claim.ReasonClaimInvalid, "StillNeeded"}, n.Reason)
+	return n.Phase != claim.Ready && !slices.Contains([]string{claim.ReasonBlocked, claim.ReasonClaimInvalid, claim.ReasonStillNeeded}, n.Reason)
 }
 
 // hint matches the command that ends a status message. A report has it as a

@@ -109,7 +109,7 @@ type branch struct {
 func (br branch) note() string {
 	var notes []string
 	switch {
-	case br.Reason == claim.ReasonBlocked || br.Reason == "StillNeeded":
+	case br.Reason == claim.ReasonBlocked || br.Reason == claim.ReasonStillNeeded:
 		notes = append(notes, strings.TrimPrefix(br.Message, br.ID+" "))
 	case br.InTheWay:
 		notes = append(notes, br.Reason)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/resource"
 )
 
@@ -25,7 +26,7 @@ func terraform(o resource.Object) Verdict {
 	case !seen || o.Get("spec", "suspend") == true:
 		return applying
 	case PendingPlan(o) != "" && o.Text("spec", "approvePlan") == "":
-		return Verdict{State: Pending, Reason: "PlanPending", Message: "has a plan that awaits approval"}
+		return Verdict{State: Pending, Reason: claim.ReasonPlanPending, Message: "has a plan that awaits approval"}
 	case o.Text("status", "plan", "pending") != "" || !isTrue(ready):
 		return applying
 	case o.Get("spec", "writeOutputsToSecret") != nil && ready.Text("reason") != "TerraformOutputsWritten":

@@ -67,7 +67,7 @@ func (p *pass) borrowEntry(n *node) *stop {
 	}
 
 	passed := theirs.Passed != "" && (theirs.Phase == claim.Ready || theirs.Phase == claim.Degraded ||
-		theirs.Reason == claim.ReasonClaimInvalid || theirs.Reason == "PlanPending" || theirs.Reason == "DeletePending")
+		theirs.Reason == claim.ReasonClaimInvalid || theirs.Reason == claim.ReasonPlanPending || theirs.Reason == "DeletePending")
 	if !passed || !current {
 		return &stop{reason: "OwnerNotReady", message: "waits for " + what + detail(theirs)}
 	}

@@ -11,6 +11,8 @@ import (
 	"github.com/purlin-dev/purlin/composer/resource"
 )
 
+const reasonNameInUse = "NameInUse"
+
 // guard stops a release that would lose or leak data, or take what is not ours.
 // Every check runs, so that all their queries are answered together.
 func (p *pass) guard(n *node, t *target) *stop {
@@ -98,7 +100,7 @@ func (p *pass) available(n *node, t *target) *stop {
 	for _, o := range t.objects {
 		if was := p.existing[o.key]; was != nil {
 			if was.record.Node != n.Origin {
-				stops = append(stops, &stop{reason: "NameInUse", message: fmt.Sprintf("waits for %s, which is still part of %s, to be removed", o.ref, was.record.Node)})
+				stops = append(stops, &stop{reason: reasonNameInUse, message: fmt.Sprintf("waits for %s, which is still part of %s, to be removed", o.ref, was.record.Node)})
 			}
 			continue
 		}
@@ -134,7 +136,7 @@ func (p *pass) free(r claim.ObjectRef, ours func(resource.Object) bool) *stop {
 	case live == nil || ours(live) && !live.Terminating():
 		return nil
 	case live.Terminating() || owner == p.name && live.Controller().Text("kind") == claim.Kind:
-		return &stop{reason: "NameInUse", message: "waits for an earlier " + r.String() + " to be deleted"}
+		return &stop{reason: reasonNameInUse, message: "waits for an earlier " + r.String() + " to be deleted"}
 	case owner != "" && r.Kind == "NamespaceOffloading":
 		return refuse("NameTaken", "is already owned by the claim "+owner+", and a namespace has only one; remove offloading from one of the two, and keep its placement")
 	case owner != "":

@@ -30,7 +30,7 @@ func effect(s claim.NodeStatus) claim.Phase {
 // urgency ranks nodes as causes. One that only waits for another is no cause.
 func urgency(s claim.NodeStatus) int {
 	rank := 2 * slices.Index(claimPhases, effect(s))
-	if s.Reason == claim.ReasonBlocked || s.Reason == "StillNeeded" {
+	if s.Reason == claim.ReasonBlocked || s.Reason == claim.ReasonStillNeeded {
 		rank--
 	}
 	return rank
@@ -139,7 +139,7 @@ const (
 
 func (p *pass) ttl(s claim.Status) time.Duration {
 	moving := p.tidying || s.Phase != claim.Invalid && slices.ContainsFunc(s.Nodes, func(n claim.NodeStatus) bool {
-		return n.Phase == claim.Progressing || slices.Contains([]string{"Destroying", "Retaining", "Deleting", "NameInUse", "PreviousRunActive"}, n.Reason)
+		return n.Phase == claim.Progressing || slices.Contains([]string{"Destroying", "Retaining", "Deleting", reasonNameInUse, "PreviousRunActive"}, n.Reason)
 	})
 	unwatched := p.Claim.Condition("Responsive").Text("status") == "False"
 	ttl := ttlSettled

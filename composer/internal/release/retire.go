@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/internal/health"
 )
 
@@ -95,7 +96,10 @@ func (p *pass) remove(origin string, objects []*object, edges dag) claim.NodeSta
 		}
 	}
 	if len(users) > 0 && !going {
-		return status("StillNeeded", "stays until "+strings.Join(users, ", ")+" no longer uses it")
+		return status(claim.ReasonStillNeeded, "stays until "+strings.Join(users, ", ")+" no longer uses it")
+	}
+	if held := p.unreleasedWorkload(); held != "" && main.record.Role == graph.Main && main.record.Data == nil && !going {
+		return status(claim.ReasonStillNeeded, "stays until "+held+" has been released")
 	}
 
 	// What the pods and the runner use goes after they do.
@@ -117,6 +121,21 @@ func (p *pass) remove(origin string, objects []*object, edges dag) claim.NodeSta
 		return status("Retaining", "is being removed; its state and what it made are retained")
 	}
 	return status("Deleting", "is being removed")
+}
+
+// unreleasedWorkload returns one that has not passed, if any. A removed workload
+// stays for it: its old version may still hand that one work, or its new one be the
+// same under another key. It cannot stay if its name is what the claim waits for.
+func (p *pass) unreleasedWorkload() string {
+	if slices.ContainsFunc(p.nodes, func(n *node) bool { return n.status.Reason == reasonNameInUse }) {
+		return ""
+	}
+	for _, n := range p.nodes {
+		if !n.open && n.Data == nil && slices.ContainsFunc(n.Objects, func(o graph.Object) bool { return o.Role == graph.Main }) {
+			return n.ID
+		}
+	}
+	return ""
 }
 
 // foreignUser names what holds a Usage on an object, apart from this claim.
