@@ -130,6 +130,10 @@ _pod: {
 			for v, _ in c.mounts if w.volumes[v] == _|_ {
 				"\(group).\(n).mounts.\(v)": "there is no such entry under volumes"
 			}
+			for v, p in c.mounts if w.volumes[v] != _|_ {
+				let taken = [for m in fileMounts if m.mountPath == p {p}, for u, q in c.mounts if u < v && q == p {p}]
+				if len(taken) > 0 {"\(group).\(n).mounts.\(v)": "\(p) is mounted twice"}
+			}
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package std
 
 import (
+	"strings"
 	"list"
 	"time"
 )
@@ -26,7 +27,9 @@ workloads: service: {
 		let waves = [if w.rollout.waves != _|_ if len(w.rollout.waves) > 0 {w.rollout.waves}, [{name: "", placement: w.placement}]][0]
 		let Leaves = len([for v in waves if v.placement.strategy != "Local" {v}]) > 0
 
-		let probes = {for k, p in w.probes {(k): _probe & {spec: p, ports: Ports, usual: usualPort}}}
+		let NoSuchPort = "needs the name of one of this workload's TCP ports" + [if len(tcp) > 0 {": " + strings.Join(tcp, ", ")}, ", and it has none"][0]
+
+		let probes = {for k, p in w.probes {(k): _probe & {spec: p, ports: Ports, usual: usualPort, noSuchPort: NoSuchPort}}}
 		let Pod = _pod & {
 			in:     input
 			stem:   Name
@@ -118,7 +121,7 @@ workloads: service: {
 			if r.annotations["kubernetes.io/ingress.class"] != _|_ && input.environment.routes.className != _|_ {
 				output: problems: "routes.\(key).annotations": "cannot choose the Ingress class, which the environment sets"
 			}
-			if !list.Contains(tcp, Port) {output: problems: "routes.\(key).port": _noSuchPort}
+			if !list.Contains(tcp, Port) {output: problems: "routes.\(key).port": NoSuchPort}
 		}
 
 		if w.autoscaling != _|_ {
@@ -137,8 +140,6 @@ workloads: service: {
 		}
 	}
 }
-
-_noSuchPort: "needs the name of one of this workload's TCP ports"
 
 _deployment: {
 	in:        _
@@ -182,13 +183,14 @@ _deployment: {
 }
 
 _probe: {
-	spec:  _
-	ports: _
-	usual: string
+	spec:       _
+	ports:      _
+	usual:      string
+	noSuchPort: string
 
 	let Port = [if spec.port != _|_ {spec.port}, usual][0]
 	let known = ports[Port] != _|_
-	problem: [if spec.command == _|_ && !known {_noSuchPort}, if spec.command != _|_ if len(spec.command) == 0 {"has an empty command"}, ""][0]
+	problem: [if spec.command == _|_ && !known {noSuchPort}, if spec.command != _|_ if len(spec.command) == 0 {"has an empty command"}, ""][0]
 	out: {
 		for k, v in spec if k =~ "(Seconds|Threshold)$" {(k): v}
 		if spec.command != _|_ {exec: command: spec.command}

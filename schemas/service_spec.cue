@@ -33,10 +33,10 @@ package std
 		// The path prefix.
 		path: *"/" | string @format(routePath)
 		// The name of the port. Defaults to http, or to the only port.
-		port?: string
+		port?: string @format(portName)
 		// Serve it over TLS.
 		tls: *true | bool
-		// The Secret with the certificate, for an Ingress. Defaults to one that cert-manager fills.
+		// The Secret with the certificate, for an Ingress. Defaults to one that cert-manager fills, if the environment names an issuer.
 		tlsSecret?: string @format(secretName)
 		// Annotations for the Ingress or HTTPRoute.
 		annotations: {[string]: string} @keys(labelKey) @refs()
@@ -96,7 +96,7 @@ package std
 	// Use the gRPC health service.
 	grpc?: true @atMostOne()
 	// The name of the port. Defaults to http, or to the only port.
-	port?: string
+	port?: string @format(portName)
 	// Seconds before the first check.
 	initialDelaySeconds?: int & >=0 & <=86400
 	// Seconds between checks.

@@ -87,7 +87,7 @@ func (x *expansion) statements(identity, user *entry) []statement {
 		from := x.byID[id]
 		switch {
 		case from == nil:
-			x.problems.AddKey(at, "there is no %s%s", id, x.nodeHint(id, infraField+"."))
+			x.problems.AddKey(at, "there is no entry %q under infra%s", key, hint(strings.TrimPrefix(key, infraField+"."), object(x.checked, infraField)))
 		case from.infra.typ == nil && from.node.Borrowed != nil:
 			x.problems.AddKey(at, "%s needs ref.type, which defines the levels of access", id)
 		case from.broken || from.infra.typ == nil:

@@ -6,12 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/cuecontext"
-	cueerrors "cuelang.org/go/cue/errors"
 	"cuelang.org/go/cue/load"
 	"cuelang.org/go/mod/modconfig"
 	"cuelang.org/go/mod/modfile"
@@ -65,39 +62,4 @@ func (noRegistry) Fetch(context.Context, module.Version) (module.SourceLoc, erro
 
 func (noRegistry) ModuleVersions(context.Context, string) ([]string, error) {
 	return nil, errNoRegistry
-}
-
-// plain rewrites CUE's errors for a catalog's author: a line each, with the
-// place in the author's own files.
-func plain(err error) error {
-	if err == nil {
-		return nil
-	}
-	const most = 10
-	var lines []string
-	for _, e := range cueerrors.Errors(cueerrors.Sanitize(cueerrors.Promote(err, ""))) {
-		line := placeOf(e) + e.Error()
-		if len(lines) < most && !slices.Contains(lines, line) {
-			lines = append(lines, line)
-		}
-	}
-	return errors.New(strings.ReplaceAll(strings.Join(lines, "\n"), root+string(filepath.Separator), ""))
-}
-
-func placeOf(e cueerrors.Error) string {
-	place := ""
-	for _, p := range cueerrors.Positions(e) {
-		inLibrary := strings.Contains(filepath.ToSlash(p.Filename()), libraryDir)
-		if strings.HasPrefix(p.Filename(), root) && (place == "" || !inLibrary) {
-			if place = p.String() + ": "; !inLibrary {
-				break
-			}
-		}
-	}
-	return place
-}
-
-// faultAt returns an error about the catalog's value v.
-func faultAt(v cue.Value, format string, args ...any) error {
-	return plain(cueerrors.Newf(v.Pos(), "%s: %s", v.Path(), fmt.Sprintf(format, args...)))
 }

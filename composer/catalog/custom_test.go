@@ -105,6 +105,7 @@ func TestEnvironmentOfANamespace(t *testing.T) {
 
 func TestBadCatalogs(t *testing.T) {
 	const env = "environments: std.environments\n"
+	const imported = "types: a: {#defaults: {...}, #params: {size: int & <=8 @var(), for k, v in #defaults {(k): *v | _}}}\n"
 	cases := map[string]struct{ body, want string }{
 		"Syntax":          {"types: {", "catalog.cue:5:"},
 		"MisspeltTop":     {env + "tpyes: {}", `catalog.cue:6:1: tpyes: unknown field; did you mean "types"?`},
@@ -118,6 +119,12 @@ func TestBadCatalogs(t *testing.T) {
 		"MisspeltMark":    {env + "types: a: #params: x?: string @sensitve()", "did you mean @sensitive?"},
 		"BadDefault":      {"environments: e: defaults: workloads: replcas: 1", `did you mean "replicas"?`},
 		"PolicyOnNothing": {`environments: e: policy: p: {message: "m", require: workloads: imgae?: "a"}`, `did you mean "image"?`},
+		"MisspeltReplace": {env + `types: a: {#params: size?: int, replaces: szie: "Refuse"}`, `types.a.replaces.szie: names no parameter or variable; did you mean "size"?`},
+		"VarOverParam":    {env + "types: a: {#params: sizeGb?: int @var(size), vars: size: 9}", "types.a.vars.size: would override the parameter sizeGb"},
+		"MisspeltDefault": {env + imported + "types: a: #defaults: szie: 2", `types.a.#defaults.szie: names no parameter; did you mean "size"?`},
+		"DefaultTooLarge": {env + imported + "types: a: #defaults: size: 9", "types.a.#defaults.size: must be at most 8"},
+		"BadChoice":       {env + `environments: default: floor: approval: "manual"`, `catalog: catalog.cue:6:41: environments.default.floor.approval: conflicting values "Auto" and "manual"`},
+		"UnknownOffer":    {`environments: e: types: ["a"]`, "catalog: catalog.cue:5:"},
 		"Recursive":       {env + "#T: next?: #T\ntypes: a: #params: t?: #T", "types.a"},
 	}
 	for name, tc := range cases {

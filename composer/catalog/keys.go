@@ -1,10 +1,13 @@
 package catalog
 
 import (
+	"errors"
 	"slices"
 
 	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
 
+	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/internal/suggest"
 )
 
@@ -47,5 +50,69 @@ func fits(v, shape cue.Value) error {
 			return nil // The shape is {...}.
 		}
 		return faultAt(v, "unknown field%s", hint(name, known))
+	})
+}
+
+// checkParameterNames checks the parts of a type that refer to its parameters by name.
+func (t *infraType) checkParameterNames(v cue.Value) error {
+	known, setBy := writtenFields(field(v, "vars")), map[string]string{}
+	for name, f := range t.params.Fields {
+		if known[name] = true; f.Var != "" {
+			known[f.Var], setBy[f.Var] = true, name
+		}
+	}
+	var errs []error
+	for it, err := field(v, "vars").Fields(); err == nil && it.Next(); {
+		name := it.Selector().Unquoted()
+		if known[name] = true; setBy[name] != "" {
+			errs = append(errs, faultAt(it.Value(), "would override the parameter %s; remove one of the two, as catalog import --only does", setBy[name]))
+		}
+	}
+	for it, err := field(v, "replaces").Fields(); err == nil && it.Next(); {
+		if name := it.Selector().Unquoted(); !known[name] {
+			errs = append(errs, faultAt(it.Value(), "names no parameter or variable%s", hint(name, known)))
+		}
+	}
+	return errors.Join(append(errs, t.checkOwnDefaults(v.LookupPath(definition("defaults"))))...)
+}
+
+// writtenFields returns the labels in a struct's text, so also those under a condition that does not hold yet.
+func writtenFields(v cue.Value) map[string]bool {
+	names := map[string]bool{}
+	for _, c := range conjuncts(v) {
+		if source := c.Source(); source != nil {
+			ast.Walk(source, func(n ast.Node) bool {
+				if f, ok := n.(*ast.Field); ok && n != source {
+					name, _, _ := ast.LabelName(f.Label)
+					names[name] = true
+					return false
+				}
+				return true
+			}, nil)
+		}
+	}
+	delete(names, "") // A computed label has no name.
+	return names
+}
+
+// checkOwnDefaults checks the #defaults of an imported type. To CUE, a misspelt
+// one is a new parameter, and one that is out of range is no default at all.
+func (t *infraType) checkOwnDefaults(v cue.Value) error {
+	if !v.Exists() {
+		return nil
+	}
+	offered := slices.DeleteFunc(t.params.FieldNames(), func(name string) bool { return t.params.Fields[name].Var == "" })
+	return eachField(v, func(name string, v cue.Value) error {
+		if !slices.Contains(offered, name) {
+			return faultAt(v, "names no parameter%s", suggest.Hint(name, offered))
+		}
+		var ps claim.Problems
+		if value := concrete(v); value != nil {
+			t.params.Fields[name].Check(value, nil, nil, &ps)
+		}
+		if len(ps) > 0 {
+			return faultAt(v, "%s", ps[0].Message)
+		}
+		return nil
 	})
 }

@@ -63,7 +63,8 @@ func newType(name string, v cue.Value) (*infraType, error) {
 		t.outputs[name] = o
 		return nil
 	})
-	return t, cmp.Or(err, decode(field(v, "restricted"), &t.restricted), decode(field(v, "kinds"), &t.kinds), decode(field(v, "access"), &t.access))
+	return t, cmp.Or(err, t.checkParameterNames(v),
+		decode(field(v, "restricted"), &t.restricted), decode(field(v, "kinds"), &t.kinds), decode(field(v, "access"), &t.access))
 }
 
 // A statement allows actions on resources.

@@ -60,7 +60,7 @@ func (s *Schema) checkObject(m map[string]any, at claim.Path, visit Visitor, ps 
 		field, here := s.child(name), at.Field(name)
 		_, fixed := s.Fields[name]
 		if field == nil {
-			ps.AddKey(here, "unknown field%s", suggest.Hint(name, s.FieldNames()))
+			ps.AddKey(here, "unknown field%s", s.hint(name, m))
 			continue
 		}
 		if why := s.keyObjection(name); !fixed && why != "" {
@@ -84,6 +84,15 @@ func (s *Schema) checkObject(m map[string]any, at claim.Path, visit Visitor, ps 
 		ps.AddKey(at.Field(set[1]), "cannot be set together with %s", set[0])
 	}
 	return out
+}
+
+// hint says what an unknown field of m may have been meant for.
+func (s *Schema) hint(name string, m map[string]any) string {
+	hint := suggest.Hint(name, s.FieldNames())
+	if hint == "" && s.ChoiceRequired && len(s.chosen(m)) == 0 {
+		return "; this needs one of " + strings.Join(s.Choice, ", ")
+	}
+	return hint
 }
 
 func (s *Schema) keyObjection(name string) string {
@@ -164,6 +173,12 @@ func (s *Schema) mismatch(v any) string {
 		}
 		return want + ", not a boolean"
 	case float64:
+		// Quotes are no cure for a number that the format would then refuse.
+		if s.Type == String && s.Format != "" {
+			if why := formats[s.Format].check(decimal(t)); why != "" {
+				return why
+			}
+		}
 		if wantsText {
 			return want + ", but YAML reads it as a number" + claim.QuoteHint
 		}

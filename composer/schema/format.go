@@ -35,6 +35,7 @@ func FormatPattern(name string) string { return formats[name].pattern }
 const (
 	labelPattern     = `^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`
 	subdomainPattern = `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
+	imagePattern     = `^([a-zA-Z0-9][-\w.]*(:[0-9]+)?/)?[a-z0-9][-a-z0-9._/]*(:\w[-\w.]{0,127})?(@[-\w+.]+:[0-9a-fA-F]+)?$`
 	durationPattern  = `^([0-9]+(\.[0-9]+)?(s|m|h))+$`
 )
 
@@ -60,7 +61,7 @@ var formats = map[string]format{
 	"variable":   matching(`^[A-Za-z_]\w*$`, "a variable's name: letters, digits and _, not starting with a digit").format(),
 	"identifier": matching(`^[A-Za-z_][-\w]{0,199}$`, "an identifier: letters, digits, _ and -, not starting with a digit").format(),
 	"address":    matching(`^[A-Za-z_][^\s]*$`, "a resource address such as aws_s3_bucket.logs").format(),
-	"image":      matching(`^[a-zA-Z0-9][-\w.:/@+]*$`, "an image such as ghcr.io/acme/web:1.2.0").format(),
+	"image":      matching(imagePattern, "an image such as ghcr.io/acme/web:1.2.0, with its repository in lower case").format(),
 	"urlPath": matching(`^/[^\s]*$`, "a URL path that starts with /").
 		and(func(s string) bool { return !strings.Contains(s, "//") && !climbs(s) }).format(),
 	// What both an Ingress and an HTTPRoute take, so that a claim does not depend on which it gets.
@@ -74,7 +75,7 @@ var formats = map[string]format{
 		and(func(s string) bool { return !climbs(s) }).format(),
 	"duration": matching(durationPattern, "a duration such as 90s, 10m or 1h30m, of at most a week").
 		and(func(s string) bool { d, err := time.ParseDuration(s); return err == nil && d <= 7*24*time.Hour }).format(),
-	"cidr": matching("", "an IPv4 range such as 10.20.0.0/16").and(func(s string) bool {
+	"cidr": matching("", "an IPv4 range such as 10.20.0.0/16, with no host bits set").and(func(s string) bool {
 		p, err := netip.ParsePrefix(s)
 		return err == nil && p.Addr().Is4() && p.Masked() == p
 	}).format(),

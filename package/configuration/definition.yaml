@@ -152,7 +152,7 @@ spec:
                   image:
                     description: The container image. Workers and jobs take the app's
                       unless they name one.
-                    pattern: ^[a-zA-Z0-9][-\w.:/@+]*$
+                    pattern: ^([a-zA-Z0-9][-\w.]*(:[0-9]+)?/)?[a-z0-9][-a-z0-9._/]*(:\w[-\w.]{0,127})?(@[-\w+.]+:[0-9a-fA-F]+)?$
                     type: string
                   imagePullPolicy:
                     description: When to pull images.
@@ -211,7 +211,7 @@ spec:
                           type: object
                         image:
                           description: The container image. Defaults to the main container's.
-                          pattern: ^[a-zA-Z0-9][-\w.:/@+]*$
+                          pattern: ^([a-zA-Z0-9][-\w.]*(:[0-9]+)?/)?[a-z0-9][-a-z0-9._/]*(:\w[-\w.]{0,127})?(@[-\w+.]+:[0-9a-fA-F]+)?$
                           type: string
                         mounts:
                           additionalProperties:
@@ -644,7 +644,8 @@ spec:
                           type: boolean
                         tlsSecret:
                           description: The Secret with the certificate, for an Ingress.
-                            Defaults to one that cert-manager fills.
+                            Defaults to one that cert-manager fills, if the environment
+                            names an issuer.
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                           type: string
                       required:
@@ -726,7 +727,7 @@ spec:
                           type: object
                         image:
                           description: The container image. Defaults to the main container's.
-                          pattern: ^[a-zA-Z0-9][-\w.:/@+]*$
+                          pattern: ^([a-zA-Z0-9][-\w.]*(:[0-9]+)?/)?[a-z0-9][-a-z0-9._/]*(:\w[-\w.]{0,127})?(@[-\w+.]+:[0-9a-fA-F]+)?$
                           type: string
                         mounts:
                           additionalProperties:
@@ -1147,7 +1148,7 @@ spec:
                     image:
                       description: The container image. Workers and jobs take the
                         app's unless they name one.
-                      pattern: ^[a-zA-Z0-9][-\w.:/@+]*$
+                      pattern: ^([a-zA-Z0-9][-\w.]*(:[0-9]+)?/)?[a-z0-9][-a-z0-9._/]*(:\w[-\w.]{0,127})?(@[-\w+.]+:[0-9a-fA-F]+)?$
                       type: string
                     imagePullPolicy:
                       description: When to pull images.
@@ -1211,7 +1212,7 @@ spec:
                           image:
                             description: The container image. Defaults to the main
                               container's.
-                            pattern: ^[a-zA-Z0-9][-\w.:/@+]*$
+                            pattern: ^([a-zA-Z0-9][-\w.]*(:[0-9]+)?/)?[a-z0-9][-a-z0-9._/]*(:\w[-\w.]{0,127})?(@[-\w+.]+:[0-9a-fA-F]+)?$
                             type: string
                           mounts:
                             additionalProperties:
@@ -1400,7 +1401,7 @@ spec:
                           image:
                             description: The container image. Defaults to the main
                               container's.
-                            pattern: ^[a-zA-Z0-9][-\w.:/@+]*$
+                            pattern: ^([a-zA-Z0-9][-\w.]*(:[0-9]+)?/)?[a-z0-9][-a-z0-9._/]*(:\w[-\w.]{0,127})?(@[-\w+.]+:[0-9a-fA-F]+)?$
                             type: string
                           mounts:
                             additionalProperties:
@@ -1808,7 +1809,7 @@ spec:
                     image:
                       description: The container image. Workers and jobs take the
                         app's unless they name one.
-                      pattern: ^[a-zA-Z0-9][-\w.:/@+]*$
+                      pattern: ^([a-zA-Z0-9][-\w.]*(:[0-9]+)?/)?[a-z0-9][-a-z0-9._/]*(:\w[-\w.]{0,127})?(@[-\w+.]+:[0-9a-fA-F]+)?$
                       type: string
                     imagePullPolicy:
                       description: When to pull images.
@@ -1872,7 +1873,7 @@ spec:
                           image:
                             description: The container image. Defaults to the main
                               container's.
-                            pattern: ^[a-zA-Z0-9][-\w.:/@+]*$
+                            pattern: ^([a-zA-Z0-9][-\w.]*(:[0-9]+)?/)?[a-z0-9][-a-z0-9._/]*(:\w[-\w.]{0,127})?(@[-\w+.]+:[0-9a-fA-F]+)?$
                             type: string
                           mounts:
                             additionalProperties:
@@ -2307,7 +2308,8 @@ spec:
                             type: boolean
                           tlsSecret:
                             description: The Secret with the certificate, for an Ingress.
-                              Defaults to one that cert-manager fills.
+                              Defaults to one that cert-manager fills, if the environment
+                              names an issuer.
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                         required:
@@ -2390,7 +2392,7 @@ spec:
                           image:
                             description: The container image. Defaults to the main
                               container's.
-                            pattern: ^[a-zA-Z0-9][-\w.:/@+]*$
+                            pattern: ^([a-zA-Z0-9][-\w.]*(:[0-9]+)?/)?[a-z0-9][-a-z0-9._/]*(:\w[-\w.]{0,127})?(@[-\w+.]+:[0-9a-fA-F]+)?$
                             type: string
                           mounts:
                             additionalProperties:
