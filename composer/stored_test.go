@@ -12,6 +12,7 @@ import (
 
 	"github.com/purlin-dev/purlin/composer"
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/internal/simulator"
 )
 
@@ -64,6 +65,7 @@ func TestWhatIsStoredStaysTheSame(t *testing.T) {
 // The digests that depend on UIDs are pinned too: a new formula would cost every claim its latch, or roll its pods.
 func TestKeyedDigestsStayTheSame(t *testing.T) {
 	w := newWorld(t)
+	w.Output = func(o resource.Object, name string, _ bool) any { return "simulated-" + o.Ref().Name + "-" + name }
 	w.put("shop", "app: {image: x, env: {P: $(infra.db.password)}}, infra: {"+database+"}")
 	w.reconcile()
 	for w.Tick(nil) {

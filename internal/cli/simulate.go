@@ -51,11 +51,14 @@ It exits with 1 if a claim does not end Ready, unless --fail asked for that.`,
 		}
 		var stories []simulator.Story
 		for _, c := range claims {
-			story, err := simulator.Tell(c, predecessor(c, olds), fail)
+			story, err := simulator.Tell(c, namesake(c, olds), fail)
 			if err != nil {
 				return fmt.Errorf("cannot simulate %s: %w", c.Name, err)
 			}
 			stories = append(stories, story)
+		}
+		for _, note := range unshown(claims, olds, fail, stories) {
+			fmt.Fprintln(cmd.ErrOrStderr(), "note:", note)
 		}
 		if output.isJSON() {
 			err = spell.WriteJSON(cmd.OutOrStdout(), stories)
@@ -85,12 +88,26 @@ func checkNodes(ids []string, claims []source.Claim) error {
 	return nil
 }
 
-func predecessor(c source.Claim, olds []source.Claim) *source.Claim {
-	i := slices.IndexFunc(olds, func(old source.Claim) bool { return old.Name == c.Name && old.Namespace == c.Namespace })
+// unshown names what was asked for, and is not in the stories.
+func unshown(claims, olds []source.Claim, fail []string, stories []simulator.Story) []string {
+	var notes []string
+	for _, old := range olds {
+		if namesake(old, claims) == nil {
+			notes = append(notes, fmt.Sprintf("%s/%s is only in --from; purlin diff shows what its removal does", old.Namespace, old.Name))
+		}
+	}
+	if len(fail) > 0 && !slices.ContainsFunc(stories, func(s simulator.Story) bool { return s.Phase != claim.Ready }) {
+		notes = append(notes, "--fail had no effect: an unchanged node is not released, and a CronJob's runs gate nothing")
+	}
+	return notes
+}
+
+func namesake(c source.Claim, others []source.Claim) *source.Claim {
+	i := slices.IndexFunc(others, func(other source.Claim) bool { return other.Name == c.Name && other.Namespace == c.Namespace })
 	if i < 0 {
 		return nil
 	}
-	return &olds[i]
+	return &others[i]
 }
 
 func writeStories(out io.Writer, stories []simulator.Story) error {

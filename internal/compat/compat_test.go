@@ -56,8 +56,11 @@ func TestCompare(t *testing.T) {
 		"a field with a default": {version{}, params("x: *1 | int"), compat.Changing, x + "is new, with the default 1"},
 		"another variable":       {params("x?: int @var(a)"), params("x?: int @var(b)"), compat.Changing, x + "now sets the variable b"},
 		"another module":         {version{}, version{typ: `module: path: "u"`}, compat.Changing, "types.t: in prod, module changes"},
-		"a new output":           {version{}, version{typ: "outputs: o: {}"}, compat.Changing, "types.t.outputs.o: is new"},
-		"another value":          {version{env: "values: v: 1"}, version{env: "values: v: 2"}, compat.Changing, prod + "values.v: changes from 1 to 2"},
+		"a guard that goes": {
+			version{params: optional, typ: `replaces: x: "Refuse"`}, params(optional), compat.Changing, "types.t: in prod, a change to t.x was refused, and is now applied",
+		},
+		"a new output":  {version{}, version{typ: "outputs: o: {}"}, compat.Changing, "types.t.outputs.o: is new"},
+		"another value": {version{env: "values: v: 1"}, version{env: "values: v: 2"}, compat.Changing, prod + "values.v: changes from 1 to 2"},
 		"an environment's default": {
 			params(optional), version{params: optional, env: "defaults: types: t: x: 3"}, compat.Changing, prod + "defaults.types.t.x: changes from none to 3",
 		},

@@ -2,6 +2,7 @@ package compat
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
@@ -85,6 +86,9 @@ func fixedIn(c *catalog.Catalog, t catalog.Type, env catalog.Environment) map[st
 func (c *comparison) fixed(at claim.Path, env string, from, to map[string]graph.Fixed) {
 	for _, name := range keys(from, to) {
 		was, is := from[name], to[name]
+		if from != nil && to != nil && strings.Contains(name, ".") && onChange(was) != onChange(is) {
+			c.add(Changing, at, "in %s, a change to %s was %s, and is now %s", env, name, onChange(was), onChange(is))
+		}
 		switch {
 		case was.Value == is.Value || was.Value == "" || is.Value == "":
 		case name == "state" || name == "cluster": // They are reported once, for the environment.
@@ -94,4 +98,15 @@ func (c *comparison) fixed(at claim.Path, env string, from, to map[string]graph.
 			c.add(Breaking, at, "in %s, %s changes from %s to %s, which is refused: %s", env, name, was.Value, is.Value, is.Why)
 		}
 	}
+}
+
+// onChange says what a type's replaces does about a setting.
+func onChange(f graph.Fixed) string {
+	switch {
+	case f.Value == "":
+		return "applied"
+	case f.Approvable:
+		return "held for approval"
+	}
+	return "refused"
 }

@@ -68,6 +68,11 @@ func TestEffects(t *testing.T) {
 		"scaling restarts nothing": {
 			specs{"a": `app: {image: "a:1"}`}, specs{"a": `app: {image: "a:1", replicas: 3}`}, []string{"a app changed"},
 		},
+		"escaping a password restarts": {
+			specs{"a": `app: {image: "a:1", env: {P: $(infra.db.password)}}, infra: {db: {postgres: {subnetIds: [a]}}}`},
+			specs{"a": `app: {image: "a:1", env: {P: $(infra.db.password|urlencode)}}, infra: {db: {postgres: {subnetIds: [a]}}}`},
+			[]string{"a app changed restart"},
+		},
 		"a new image migrates first, and a Once job stays done": {
 			specs{"a": `app: {image: "a:1"}, jobs: {m: {when: BeforeRollout}, seed: {when: Once}}`},
 			specs{"a": `app: {image: "a:2"}, jobs: {m: {when: BeforeRollout}, seed: {when: Once}}`},

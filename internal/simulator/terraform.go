@@ -249,6 +249,8 @@ func (c *Cluster) output(applied resource.Object, at claim.SecretKey) any {
 		return fields
 	case c.Output != nil:
 		return c.Output(applied, at.Key, sensitive)
+	case sensitive: // Like a real password, it is not the same once it is escaped.
+		return "simulated/" + applied.Ref().Name + "/" + at.Key
 	}
 	return "simulated-" + applied.Ref().Name + "-" + at.Key
 }
