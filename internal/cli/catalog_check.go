@@ -41,7 +41,7 @@ A source of modules is at hand if the catalog has a folder of its name.`,
 		Example: `  purlin catalog test platform
   purlin catalog test platform --modules acme=../terraform`,
 	}
-	location, folders, output := takeCatalog(cmd, "."), addModules(cmd), addFormat(cmd, "text", "json")
+	location, folders, output := takeCatalog(cmd), addModules(cmd), addFormat(cmd, "text", "json")
 	cmd.Flags().StringVar(&o.Environment, "env", "", "the environment of samples whose namespaces have none")
 	cmd.Flags().StringVar(&o.Samples, "samples", "", "the folder of sample claims (default: CATALOG/tests)")
 

@@ -19,7 +19,7 @@ JSON Schema for editors. The text comes from the catalog's comments.
 A generated page in DIR whose subject is gone is removed. Other files stay.`,
 		Example: "  purlin catalog docs platform --out docs/reference",
 	}
-	location, output := takeCatalog(cmd, builtinCatalog), addFormat(cmd, "text", "json")
+	location, output := takeCatalog(cmd), addFormat(cmd, "text", "json")
 	out := cmd.Flags().String("out", "", "the folder to write to")
 	_ = cmd.MarkFlagRequired("out") // The flag was just added.
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -83,8 +83,8 @@ func findModules(c *catalog.Catalog, location string, values []string) (modules.
 }
 
 // takeCatalog lets a command whose subject is a catalog take it as its argument, or as --catalog like any other.
-func takeCatalog(cmd *cobra.Command, fallback string) *string {
-	location := cmd.Flags().String("catalog", fallback, "the catalog, in place of the argument")
+func takeCatalog(cmd *cobra.Command) *string {
+	location := cmd.Flags().String("catalog", ".", "the catalog, in place of the argument")
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 1 || len(args) == 1 && cmd.Flags().Changed("catalog") {
 			return usagef("give one catalog")

@@ -50,6 +50,10 @@ func (c *claimFlags) read(cmd *cobra.Command, paths ...string) ([]source.Claim, 
 	if err != nil {
 		return nil, err
 	}
+	return readValid(cmd, r, paths)
+}
+
+func readValid(cmd *cobra.Command, r source.Reader, paths []string) ([]source.Claim, error) {
 	result, err := r.Read(paths...)
 	if err != nil {
 		return nil, err

@@ -8,16 +8,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/internal/modules"
 	"github.com/purlin-dev/purlin/internal/plan"
-	"github.com/purlin-dev/purlin/schemas"
 )
 
 // planFlags say what to plan with.
 type planFlags struct {
 	state, kubeconfig, context, program, failOn string
-	sources, stateFiles                         []string
+	stateFiles                                  []string
 }
 
 func newPlan() *cobra.Command {
@@ -35,17 +35,16 @@ changes, is unknown to the plans that use it.
 Modules run on this machine, with its credentials.`,
 		Example: `  purlin plan examples/hello
   purlin plan claims/ --state live --context prod -o markdown
-  purlin plan claims/ --state live --source modules=../modules --fail-on destroy`,
+  purlin plan claims/ --state live --modules modules=../modules --fail-on destroy`,
 		Args: needsPaths,
 	}
-	flags, output := addClaimFlags(cmd), addFormat(cmd, "text", "json", "markdown")
+	flags, folders, output := addClaimFlags(cmd), addModules(cmd), addFormat(cmd, "text", "json", "markdown")
 	var p planFlags
 	f := cmd.Flags()
 	f.StringVar(&p.state, "state", "none", "start from none, or from the live state")
 	f.StringArrayVar(&p.stateFiles, "state-file", nil, "a `NODE=FILE` to start from instead; repeatable")
 	f.StringVar(&p.kubeconfig, "kubeconfig", "", "the kubeconfig for --state live")
 	f.StringVar(&p.context, "context", "", "its context (default: the current one)")
-	f.StringArrayVar(&p.sources, "source", nil, "a `NAME=DIR` with a Flux source's modules; repeatable")
 	f.StringVar(&p.program, "tofu", "", "the program to run (default: tofu, or terraform)")
 	f.StringVar(&p.failOn, "fail-on", "", "exit 1 if the plans hold a destroy, or any change")
 
@@ -55,7 +54,16 @@ Modules run on this machine, with its credentials.`,
 			return err
 		}
 		options.Progress = func(line string) { fmt.Fprintln(cmd.ErrOrStderr(), line) }
-		claims, err := flags.read(cmd, paths...)
+		r, err := flags.reader(cmd)
+		if err != nil {
+			return err
+		}
+		finder, err := findModules(r.Catalog, flags.catalog, *folders)
+		if err != nil {
+			return err
+		}
+		options.Sources = byFluxName(r.Catalog, finder)
+		claims, err := readValid(cmd, r, paths)
 		if err != nil {
 			return err
 		}
@@ -84,10 +92,7 @@ Modules run on this machine, with its credentials.`,
 }
 
 func (p planFlags) options() (plan.Options, error) {
-	o := plan.Options{
-		Program: p.program, Env: os.Environ(),
-		Sources: map[string]fs.FS{modules.Builtin: schemas.Modules()}, StateFiles: map[string]string{},
-	}
+	o := plan.Options{Program: p.program, Env: os.Environ(), StateFiles: map[string]string{}}
 	switch {
 	case p.failOn != "" && p.failOn != "destroy" && p.failOn != "change":
 		return o, usagef("--fail-on must be destroy or change")
@@ -100,16 +105,6 @@ func (p planFlags) options() (plan.Options, error) {
 	case p.failOn == "destroy" && len(p.stateFiles) == 0:
 		return o, usagef("--fail-on destroy needs --state live or --state-file: with no state, nothing is ever destroyed")
 	}
-	for _, s := range p.sources {
-		name, dir, _ := strings.Cut(s, "=")
-		if name == "" || dir == "" {
-			return o, usagef("--source %s must have the form NAME=DIR", s)
-		}
-		if _, err := os.ReadDir(dir); err != nil {
-			return o, fmt.Errorf("cannot read the source %q: %w", name, err)
-		}
-		o.Sources[name] = os.DirFS(dir)
-	}
 	for _, s := range p.stateFiles {
 		id, file, _ := strings.Cut(s, "=")
 		if id == "" || file == "" {
@@ -118,4 +113,17 @@ func (p planFlags) options() (plan.Options, error) {
 		o.StateFiles[id] = file
 	}
 	return o, nil
+}
+
+// byFluxName returns the sources that are at hand, by the names that Terraform objects know them by.
+func byFluxName(c *catalog.Catalog, finder modules.Finder) map[string]fs.FS {
+	found := map[string]fs.FS{}
+	for _, env := range c.DescribeEnvironments() {
+		for key, s := range env.Sources {
+			if source, ok := finder.Find(key); ok {
+				found[s.Name] = source
+			}
+		}
+	}
+	return found
 }

@@ -41,7 +41,7 @@ func TestPlatformScripts(t *testing.T) {
 }
 
 func TestGeneratedFilesAreCurrent(t *testing.T) {
-	for dir, command := range map[string][]string{"package": {"package"}, "docs/reference": {"catalog", "docs"}} {
+	for dir, command := range map[string][]string{"package": {"package"}, "docs/reference": {"catalog", "docs", "builtin"}} {
 		t.Run(dir, func(t *testing.T) {
 			g, out := NewWithT(t), t.TempDir()
 			text, err := exec.CommandContext(t.Context(), "purlin", append(command, "--out", out)...).CombinedOutput()

@@ -50,10 +50,10 @@ func (r *run) checkSource(g *graph.Graph, n *graph.Node) error {
 		}
 		name, dir := moduleOf(o.Map("spec"))
 		if r.Sources[name] == nil {
-			return fmt.Errorf("%s/%s %s needs the source %q; give its folder with --source %[4]s=DIR", g.Namespace, g.Name, n.ID, name)
+			return fmt.Errorf("%s/%s %s needs the source %q; give its folder with --modules %[4]s=DIR", g.Namespace, g.Name, n.ID, name)
 		}
 		if info, err := fs.Stat(r.Sources[name], dir); err != nil || !info.IsDir() {
-			return fmt.Errorf("%s/%s %s needs the folder %q, which the source %q lacks; give its top folder with --source %[5]s=DIR", g.Namespace, g.Name, n.ID, dir, name)
+			return fmt.Errorf("%s/%s %s needs the folder %q, which the source %q lacks; give its top folder with --modules %[5]s=DIR", g.Namespace, g.Name, n.ID, dir, name)
 		}
 	}
 	return nil

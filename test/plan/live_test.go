@@ -53,7 +53,7 @@ spec:
 // plan runs the command on a claim, and returns all that it printed with each run of spaces as one.
 func plan(t *testing.T, env []string, claim string, args ...string) (string, error) {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), purlin, append([]string{"plan", "-", "--source", "modules=" + modules}, args...)...)
+	cmd := exec.CommandContext(t.Context(), purlin, append([]string{"plan", "-", "--modules", "modules=" + modules}, args...)...)
 	cmd.Env, cmd.Stdin = append([]string{"PATH=" + path(), "HOME=" + t.TempDir()}, env...), strings.NewReader(claim)
 	out, err := cmd.CombinedOutput()
 	text := strings.Join(strings.Fields(string(out)), " ")
@@ -174,7 +174,7 @@ func TestStateInABackend(t *testing.T) {
 	g.Expect(drain()).To(HaveEach("GET /team-a/old"))
 
 	// A module's own backend block gives way, as it does in the cluster.
-	g.Expect(plan(t, nil, strings.Replace(network, "path: net", "path: \""+filepath.Base(dir)+"\"", 1), "--source", "modules="+filepath.Dir(dir))).
+	g.Expect(plan(t, nil, strings.Replace(network, "path: net", "path: \""+filepath.Base(dir)+"\"", 1), "--modules", "modules="+filepath.Dir(dir))).
 		To(ContainSubstring("Plan: 2 to add"))
 	g.Expect(drain()).To(BeEmpty())
 
@@ -196,7 +196,7 @@ func TestAnInterruptLeavesNothing(t *testing.T) {
 	}))
 	t.Cleanup(server.Close)
 	catalog, scratch := catalogWith(t, fmt.Sprintf("backend \"http\" {\naddress = %q\n}", server.URL+"/{state}")), t.TempDir()
-	cmd := exec.CommandContext(t.Context(), purlin, "plan", "-", "--source", "modules="+modules, "--catalog", catalog, "--state", "live")
+	cmd := exec.CommandContext(t.Context(), purlin, "plan", "-", "--modules", "modules="+modules, "--catalog", catalog, "--state", "live")
 	cmd.Env, cmd.Stdin = []string{"PATH=" + path(), "HOME=" + t.TempDir(), "TMPDIR=" + scratch}, strings.NewReader(network)
 	g.Expect(cmd.Start()).To(Succeed())
 

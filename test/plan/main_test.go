@@ -51,7 +51,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", path())
 			env.Setenv("MODULES", modules)
-			env.Setenv("SOURCE", "--source=modules="+modules)
+			env.Setenv("SOURCE", "--modules=modules="+modules)
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": func(ts *testscript.TestScript, _ bool, args []string) {
