@@ -2,9 +2,19 @@ package controlplane
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/openapi3"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/test/tools"
 )
 
@@ -31,7 +41,40 @@ func (p *Plane) installCRDs(ctx context.Context) error {
 }
 
 // InstallLiqo installs Liqo's CRDs on a plane that started without them. Nothing acts on their objects.
-func (p *Plane) InstallLiqo(ctx context.Context) error { return p.installFiles(ctx, liqoCRDs()) }
+func (p *Plane) InstallLiqo(ctx context.Context) error { return p.InstallCRDs(ctx, liqoCRDs()) }
+
+// InstallCRDs installs CRDs, from files or patterns for them, on a running plane, and sees that Crossplane finds them.
+// It drops its cache of schemas when a CRD changes, but the API server publishes a schema a moment later, and a
+// function that asks in between has its absence cached. So each CRD is changed once more after that.
+func (p *Plane) InstallCRDs(ctx context.Context, patterns ...string) error {
+	crds, err := decodeFiles(patterns...)
+	if err := errors.Join(err, p.installFiles(ctx, patterns...)); err != nil {
+		return err
+	}
+	touch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{"test.purlin.dev/published":%q}}}`, rand.Text()))
+	for _, crd := range crds {
+		if err := p.await(ctx, "the schema of "+crd.GetName(), func(context.Context) error { return p.published(crd.Object) }); err != nil {
+			return err
+		}
+		if err := p.Client.Patch(ctx, crd, touch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Plane) published(crd resource.Object) error {
+	server, err := discovery.NewDiscoveryClientForConfig(p.RESTConfig)
+	if err != nil {
+		return err
+	}
+	version := schema.GroupVersion{Group: crd.Text("spec", "group"), Version: crd.List("spec", "versions")[0].Text("name")}
+	spec, err := openapi3.NewRoot(server.OpenAPIV3()).GVSpec(version)
+	if err == nil && spec.Paths.Paths["/apis/"+version.String()+"/"+crd.Text("spec", "names", "plural")] == nil {
+		return errors.New("its group's schema lacks it")
+	}
+	return err
+}
 
 func (p *Plane) installFiles(ctx context.Context, patterns ...string) error {
 	objects, err := decodeFiles(patterns...)

@@ -35,10 +35,15 @@ func RealTofuController() bool { return os.Getenv("TOFU_CONTROLLER_BIN") != "" }
 
 // InstallTerraform installs the Terraform CRD and starts its controller, on a plane that started without them.
 func (p *Plane) InstallTerraform(ctx context.Context) error {
-	if err := p.installFiles(ctx, terraformCRD()); err != nil {
+	if err := p.InstallTerraformCRD(ctx); err != nil {
 		return err
 	}
 	return p.startTofuController(ctx)
+}
+
+// InstallTerraformCRD installs the Terraform CRD and starts no controller, for a caller that brings its own stand-in.
+func (p *Plane) InstallTerraformCRD(ctx context.Context) error {
+	return p.InstallCRDs(ctx, terraformCRD())
 }
 
 // RequestReconcile asks the controller of a Terraform object, or of one of Flux's, for a pass now. On an object that

@@ -45,9 +45,8 @@ environments: gateway: routes: {kind: "Gateway", gateway: namespace: "edge"}
 func installHTTPRoute(n *scenario.Tenant) {
 	dir, err := exec.CommandContext(n.T.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "sigs.k8s.io/gateway-api").Output()
 	n.Expect(err).NotTo(HaveOccurred())
-	crd, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), "config/crd/standard/gateway.networking.k8s.io_httproutes.yaml"))
-	n.Expect(err).NotTo(HaveOccurred())
-	n.Apply("%s", crd)
+	crd := filepath.Join(strings.TrimSpace(string(dir)), "config/crd/standard/gateway.networking.k8s.io_httproutes.yaml")
+	n.Expect(plane.InstallCRDs(n.T.Context(), crd)).To(Succeed())
 }
 
 // dryRun returns an object as the API server would store it, if it were applied as Crossplane applies it.

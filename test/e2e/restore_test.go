@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -36,7 +37,10 @@ func TestRestoreWithNewUIDsAndNoStatus(t *testing.T) {
 	c.Expect(c.Template("app")).To(Equal(template))
 	c.Expect(c.Objects(scenario.ReplicaSet, "app")).To(HaveLen(1))
 	c.Expect(c.Env("app")).To(Equal(env))
-	c.Expect(c.History(mark)).NotTo(ContainElement(HaveField("Type", watch.Deleted)))
+	c.Expect(c.History(mark)).NotTo(ContainElement(Satisfy(func(change scenario.Change) bool {
+		// tofu-controller stores each plan by deleting the last.
+		return change.Type == watch.Deleted && !strings.HasPrefix(change.Object.Ref().Name, "tfplan-")
+	})))
 	c.Expect(c.Actions("infra.net", "infra.db")).To(HaveExactElements("create infra.net", "create infra.db"))
 
 	t.Log("The restored claim owns its objects again, and its teardown is in order.")
