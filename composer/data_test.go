@@ -41,6 +41,17 @@ func TestRemovalWaitsForTheLastUser(t *testing.T) {
 	w.Expect(w.did(simulator.Destroyed, "Terraform")).To(ConsistOf("infra.assets"))
 }
 
+func TestAFailedDestroyStaysVisibleWhenItsEntryIsPutBack(t *testing.T) {
+	w := newWorld(t)
+	w.apply("infra: {assets: {" + plain + deletes + "}}")
+	w.failing = []string{"infra.assets"}
+	w.apply("")
+	w.Expect(w.apply("infra: {assets: {" + plain + "}}")).To(And(beIn(claim.Degraded), say("infra.assets cannot be removed: simulated failure")))
+
+	w.failing = nil
+	w.Expect(w.settle()).To(beIn(claim.Ready))
+}
+
 func TestChangesThatWouldLoseData(t *testing.T) {
 	const network = "network: {cidr: 10.0.0.0/16}" + deletes
 	cases := map[string]struct{ from, to, node, reason, says string }{

@@ -107,8 +107,13 @@ func (o *oracle) remember(r simulator.Reconciliation, events []simulator.Event) 
 		return
 	}
 	for _, n := range r.Request.Graph.Nodes {
-		if i := slices.IndexFunc(n.Objects, func(obj graph.Object) bool { return obj.Role == graph.Main }); n.Data != nil && (n.Data.Delete || r.Complete) {
-			o.mayDestroy[n.Objects[i].Ref.Name] = n.Data.Delete
+		i := slices.IndexFunc(n.Objects, func(obj graph.Object) bool { return obj.Role == graph.Main })
+		if n.Data == nil {
+			continue
+		}
+		// Nothing gets through to an object that is already being deleted.
+		if main := n.Objects[i].Ref; n.Data.Delete || r.Complete && !o.cluster.Get(main.Kind, main.Name).Terminating() {
+			o.mayDestroy[main.Name] = n.Data.Delete
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/internal/health"
 	"github.com/purlin-dev/purlin/composer/internal/ref"
 	"github.com/purlin-dev/purlin/composer/resource"
 )
@@ -103,6 +104,11 @@ func (p *pass) available(n *node, t *target) *stop {
 				stops = append(stops, &stop{reason: reasonNameInUse, message: fmt.Sprintf("waits for %s, which is still part of %s, to be removed", o.ref, was.record.Node)})
 			}
 			continue
+		}
+		if old := p.leaving[o.key]; old != nil && health.Is(health.Terraform, o.ref) {
+			if why := p.destroyFailure(n.ID, old); why != "" {
+				stops = append(stops, &stop{reason: claim.ReasonDestroyFailed, message: why})
+			}
 		}
 		switch yes, answered := p.installed(o.ref); {
 		case !answered:
