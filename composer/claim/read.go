@@ -96,8 +96,12 @@ func newDocument(file string, root *yaml.Node) Document {
 			ps.Add(Path{"metadata", field}, "must be text"+QuoteHint)
 		}
 	}
-	var ok bool
-	if d.Spec, ok = object["spec"].(map[string]any); !ok && object["spec"] != nil {
+	switch spec := object["spec"].(type) {
+	case map[string]any:
+		d.Spec = spec
+	case nil:
+		ps.Add(Path{"spec"}, "is required; for a claim that asks for nothing, write spec: {}")
+	default:
 		ps.Add(Path{"spec"}, "must be a map")
 	}
 	d.Problems = d.Locate(append(d.Problems, ps...))

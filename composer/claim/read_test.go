@@ -82,6 +82,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		"MisspeltKind":    {strings.Replace(clean, "AppWithInfra", "AppWithInfras", 1), "f:2:7: kind: must be AppWithInfra"},
 		"WrongVersion":    {strings.Replace(clean, "v1alpha1", "v1", 1), "apiVersion: must be platform.purlin.dev/v1alpha1"},
 		"MisspeltSpec":    {header + "sepc: {}\n", `f:4:1: sepc: unknown field; did you mean "spec"?`},
+		"NoSpec":          {header + "spec:\n", "f:4:1: spec: is required"},
 		"NumberAsName":    {strings.Replace(clean, "name: a", "name: 1.10", 1), `metadata.name: must be text; write "1.10", in quotes`},
 		"AliasBomb":       {aliasBomb(), "larger than the limit"},
 		"AliasOfItself":   {header + "spec: &a {b: *a}\n", "nest deeper than the limit"},
