@@ -88,12 +88,13 @@ func rootModule(c call) string {
 func refusal(d tfjson.Diagnostic) string {
 	// The place that it names is in the temporary copy.
 	detail, _, _ := strings.Cut(d.Detail, "This was checked by the validation rule")
-	if _, why, ok := strings.Cut(detail, " declared at "); ok {
-		_, detail, _ = strings.Cut(why, ": ")
-	}
 	var variable string
 	if d.Snippet != nil {
 		variable, _, _ = strings.Cut(d.Snippet.Code, " = ")
+	}
+	if subject, why, ok := strings.Cut(detail, " declared at "); ok {
+		variable = subject[strings.LastIndex(subject, ".")+1:]
+		_, detail, _ = strings.Cut(why, ": ")
 	}
 	return strings.Join(strings.Fields(variable+": "+d.Summary+": "+detail), " ")
 }

@@ -11,6 +11,8 @@ import (
 	. "github.com/onsi/gomega"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/internal/install"
@@ -68,10 +70,14 @@ func TestFunctionPackageInstalls(t *testing.T) {
 	g := NewWithT(t)
 	manifest := strings.Replace(read(g, packageDir, "install/function.yaml"), "name: "+install.FunctionName, "name: packaged", 1)
 	g.Expect(plane.Apply(t.Context(), "", manifest+anyCrossplane)).To(Succeed())
+	// No runtime controller runs here, so the test gives the revision the certificate that it would.
+	g.Expect(plane.Apply(t.Context(), "crossplane-system", `{apiVersion: v1, kind: Secret, metadata: {name: packaged}, stringData: {tls.crt: stand-in}}`)).To(Succeed())
+	certified := client.RawPatch(types.MergePatchType, []byte(`{"status": {"tlsServerSecretName": "packaged"}}`))
 	eventually(g, func(g Gomega) {
 		f := get(g, "pkg.crossplane.io/v1", "Function", "packaged")
 		g.Expect(f.Text("status", "currentRevision")).NotTo(BeEmpty(), "%v", f["status"])
 		r := get(g, "pkg.crossplane.io/v1", "FunctionRevision", f.Text("status", "currentRevision"))
+		g.Expect(plane.Client.Status().Patch(t.Context(), scenario.Unstructured(r), certified)).To(Succeed())
 		g.Expect(r.Condition("RevisionHealthy")).To(HaveKeyWithValue("status", "True"), "%v", r["status"])
 		g.Expect(r.Get("status", "capabilities")).To(ConsistOf("composition"))
 		crd := get(g, "apiextensions.k8s.io/v1", "CustomResourceDefinition", "inputs.fn.purlin.dev")
@@ -96,14 +102,15 @@ func TestStockCUEUnderstandsACatalog(t *testing.T) {
 	purlin(g, "catalog", "import", "testdata/notes", "--name", "notes", "--catalog", dir)
 	example := copyCatalog(g, t.TempDir())
 	purlin(g, "catalog", "init", "--refresh", example)
-	for _, dir := range []string{dir, example} {
-		g.Expect(run(dir, "vet", "-c", ".")).To(BeEmpty())
+	// A policy is a constraint, and so not concrete.
+	for dir, concrete := range map[string]string{dir: "-c", example: "-c=false"} {
+		g.Expect(run(dir, "vet", concrete, ".")).To(BeEmpty())
 		g.Expect(run(dir, "fmt", "--check", ".")).To(BeEmpty())
 	}
 
 	write(g, filepath.Join(dir, "typo.cue"), `package catalog
-environments: default: flor: approval: "Manual"`)
+environments: default: floor: approval: "Sometimes"`)
 	out, err := run(dir, "vet", "-c", ".")
 	g.Expect(err).To(HaveOccurred())
-	g.Expect(out).To(ContainSubstring("flor: field not allowed"))
+	g.Expect(out).To(ContainSubstring("environments.default.floor.approval"))
 }

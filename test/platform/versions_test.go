@@ -51,8 +51,9 @@ func TestSecondVersionReachesOnlyItsChannel(t *testing.T) {
 	installConfiguration(n, "v1.1.0", "canary")
 
 	early.Edit(follow("canary"))
-	eventually(n, func() map[string]string { return early.Env("app") }).Should(HaveKeyWithValue("TITLE", "Diary, 20 pages"))
-	early.Await(claim.Ready)
+	eventually(n, func() int64 { return early.One(scenario.Deployment, "app").Generation() }).Should(BeEquivalentTo(2))
+	early.Settle()
+	n.Expect(early.Env("app")).To(HaveKeyWithValue("TITLE", "Diary, 20 pages"))
 
 	// The newest revision is the canary's, and neither an old claim nor a new one takes it.
 	fresh := n.Claim("fresh", notebook)
