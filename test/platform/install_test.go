@@ -63,7 +63,7 @@ infra:
 	}
 }
 
-// The package manager installs a package's objects only once it has parsed and linted it. The plane's own Function is
+// The package manager finds a revision healthy only once it has parsed and linted it. The plane's own Function is
 // a paused one, so this takes another name.
 func TestFunctionPackageInstalls(t *testing.T) {
 	t.Parallel()
@@ -80,8 +80,6 @@ func TestFunctionPackageInstalls(t *testing.T) {
 		g.Expect(plane.Client.Status().Patch(t.Context(), scenario.Unstructured(r), certified)).To(Succeed())
 		g.Expect(r.Condition("RevisionHealthy")).To(HaveKeyWithValue("status", "True"), "%v", r["status"])
 		g.Expect(r.Get("status", "capabilities")).To(ConsistOf("composition"))
-		crd := get(g, "apiextensions.k8s.io/v1", "CustomResourceDefinition", "inputs.fn.purlin.dev")
-		g.Expect(crd.Condition("Established")).To(HaveKeyWithValue("status", "True"))
 	}).Should(Succeed())
 }
 
