@@ -26,7 +26,7 @@ import (
 )
 
 // DefaultCacheBytes holds the graphs of 10,000 claims of about ten nodes.
-const DefaultCacheBytes = 256 << 20
+const DefaultCacheBytes = 64 << 20
 
 // A Function is the composition function. It keeps nothing between calls but a
 // cache of expanded claims, so any number of replicas give the same answers.

@@ -3,8 +3,6 @@ package cache
 
 import (
 	"crypto/sha256"
-	"strings"
-	"sync"
 	"time"
 
 	"github.com/purlin-dev/purlin/composer/graph"
@@ -24,65 +22,68 @@ type Entry struct {
 // Stats describes a cache.
 type Stats struct{ Entries, Bytes, Evictions int }
 
-// A Cache is safe for concurrent use. It has one slot for each claim, so edits
-// do not make it grow.
-//
-// When it is full it evicts at random. Crossplane visits claims in rotation, so
-// the least recently used one is the very one that is needed next.
+// readyShare is the part of the budget that goes to graphs that are ready for use.
+const readyShare = 8
+
+// A Cache is safe for concurrent use. It keeps every graph packed, at a fraction
+// of its size, and as many as fit a small share of the budget unpacked as well.
 type Cache struct {
-	mu     sync.RWMutex
-	slots  map[string]slot
-	budget int
-	stats  Stats
+	all   *store[stored]
+	ready *store[*graph.Graph]
 }
 
-type slot struct {
-	Entry
-	digest Digest
-	bytes  int
+// A stored is an entry whose graph, if it has one, is packed.
+type stored struct {
+	graph   packed
+	invalid error
+	expires time.Time
 }
 
 // New returns a cache that holds about so many bytes.
-func New(budget int) *Cache { return &Cache{slots: map[string]slot{}, budget: budget} }
+func New(budget int) *Cache {
+	return &Cache{all: newStore[stored](budget - budget/readyShare), ready: newStore[*graph.Graph](budget / readyShare)}
+}
 
 // Get returns a claim's entry, if it has this digest and has not expired.
 func (c *Cache) Get(claim string, digest Digest, now time.Time) (Entry, bool) {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	s, ok := c.slots[claim]
-	return s.Entry, ok && s.digest == digest && (s.Expires.IsZero() || now.Before(s.Expires))
+	s, ok := c.all.get(claim, digest)
+	if !ok || !s.expires.IsZero() && !now.Before(s.expires) {
+		return Entry{}, false
+	}
+	e := Entry{Invalid: s.invalid, Expires: s.expires}
+	if s.graph.size == 0 {
+		return e, true
+	}
+	if e.Graph, ok = c.ready.get(claim, digest); ok {
+		return e, true
+	}
+	var err error
+	if e.Graph, err = s.graph.unpack(); err != nil {
+		return Entry{}, false
+	}
+	c.ready.put(claim, digest, e.Graph, s.graph.unpackedBytes())
+	return e, true
 }
 
 // Put replaces a claim's entry. One that is larger than the budget is not kept.
 func (c *Cache) Put(claim string, digest Digest, e Entry) {
-	s := slot{Entry: e, digest: digest, bytes: len(claim) + weigh(e)}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.remove(claim)
-	if s.bytes > c.budget {
-		return
+	s, bytes := stored{invalid: e.Invalid, expires: e.Expires}, 0
+	if e.Invalid != nil {
+		bytes = len(e.Invalid.Error())
 	}
-	for other := range c.slots { // A map is ranged over from a random place.
-		if c.stats.Bytes+s.bytes <= c.budget {
-			break
+	if e.Graph != nil {
+		var err error
+		if s.graph, err = pack(e.Graph); err != nil {
+			return
 		}
-		c.remove(other)
-		c.stats.Evictions++
+		c.ready.put(claim, digest, e.Graph, s.graph.unpackedBytes())
 	}
-	c.slots[strings.Clone(claim)] = s
-	c.stats.Bytes += s.bytes
-}
-
-func (c *Cache) remove(claim string) {
-	c.stats.Bytes -= c.slots[claim].bytes
-	delete(c.slots, claim)
+	c.all.put(claim, digest, s, bytes+cap(s.graph.zipped))
 }
 
 // Stats returns the cache's size, and how many entries it has evicted.
 func (c *Cache) Stats() Stats {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	s := c.stats
-	s.Entries = len(c.slots)
+	s := c.all.describe()
+	s.Bytes += c.ready.describe().Bytes
 	return s
 }

@@ -1,6 +1,7 @@
 package cache_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/function/internal/cache"
 )
 
@@ -69,17 +71,42 @@ func TestRotationPastTheBudgetStillHits(t *testing.T) {
 	g.Expect(hits).To(BeNumerically(">", claims), "an LRU cache would have none")
 }
 
-func TestBytesAreCloseToTheHeap(t *testing.T) {
-	g := NewWithT(t)
+// expanded returns a graph as the function gets it: decoded from JSON, in which <, > and & stand as they are.
+func expanded(g Gomega) []byte {
 	builtin, err := catalog.Builtin()
 	g.Expect(err).NotTo(HaveOccurred())
 	cl := claim.Claim{Name: "a", Namespace: "b"}
-	g.Expect(json.Unmarshal([]byte(`{"app": {"image": "a:1", "env": {"B": "$(infra.b.name)"}}, "infra": {"b": {"bucket": {}}}}`), &cl.Spec)).To(Succeed())
-	expanded, err := builtin.Expand(cl, "")
+	g.Expect(json.Unmarshal([]byte(`{"app": {"image": "a:1", "env": {"B": "$(infra.b.name)", "T": "<é&>"}}, "infra": {"b": {"bucket": {}}}}`), &cl.Spec)).To(Succeed())
+	gr, err := builtin.Expand(cl, "")
 	g.Expect(err).NotTo(HaveOccurred())
-	text, err := json.Marshal(expanded)
-	g.Expect(err).NotTo(HaveOccurred())
+	gr.Nodes[0].Outputs["constant"] = graph.Output{Value: json.RawMessage(`"<&>"`)}
+	var text bytes.Buffer
+	enc := json.NewEncoder(&text)
+	enc.SetEscapeHTML(false)
+	g.Expect(enc.Encode(gr)).To(Succeed())
+	return text.Bytes()
+}
 
+func TestManyGraphsFitAndComeBackTheSame(t *testing.T) {
+	g := NewWithT(t)
+	const claims = 200
+	text := expanded(g)
+	var e cache.Entry
+	g.Expect(json.Unmarshal(text, &e.Graph)).To(Succeed())
+	c := cache.New(claims * len(text)) // Half of what they take unpacked.
+	for i := range claims {
+		c.Put(fmt.Sprint(i), cache.Digest{}, e)
+	}
+	for i := range claims {
+		got, ok := c.Get(fmt.Sprint(i), cache.Digest{}, now)
+		g.Expect(ok).To(BeTrue())
+		g.Expect(got).To(Equal(e))
+	}
+}
+
+func TestBytesAreCloseToTheHeap(t *testing.T) {
+	g := NewWithT(t)
+	text := expanded(g)
 	heap := func() float64 {
 		var m runtime.MemStats
 		runtime.GC()
@@ -87,7 +114,7 @@ func TestBytesAreCloseToTheHeap(t *testing.T) {
 		runtime.ReadMemStats(&m)
 		return float64(m.HeapAlloc)
 	}
-	c, before := cache.New(1<<30), heap()
+	c, before := cache.New(64<<20), heap()
 	for i := range 2000 {
 		var e cache.Entry
 		g.Expect(json.Unmarshal(text, &e.Graph)).To(Succeed())
