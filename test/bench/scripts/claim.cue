@@ -101,6 +101,7 @@ _app: {
 				affinity:                     _local
 				automountServiceAccountToken: false
 				enableServiceLinks:           false
+				serviceAccountName:           "default"
 				securityContext: {runAsNonRoot: true, seccompProfile: type: "RuntimeDefault"}
 				containers: [{
 					name:  "app"
