@@ -36,12 +36,13 @@ func Read(file string, r io.Reader) ([]Document, error) {
 	if err != nil {
 		return nil, err
 	}
+	text, tooLarge := beforeOversized(file, text)
 	var docs []Document
 	for dec := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var doc yaml.Node
 		err := dec.Decode(&doc)
 		if errors.Is(err, io.EOF) {
-			return docs, nil
+			return docs, tooLarge
 		}
 		if err != nil {
 			return docs, Problems{syntaxProblem(file, text, err)}

@@ -88,6 +88,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		"AliasOfItself":   {header + "spec: &a {b: *a}\n", "nest deeper than the limit"},
 		"MergeOfItself":   {header + "spec: &a {<<: *a}\n", "nest deeper than the limit"},
 		"Deep":            {header + "spec: " + strings.Repeat("[", 100) + strings.Repeat("]", 100), "nest deeper than the limit"},
+		"HugeDocument":    {clean + "---\n" + header + "spec:\n  a:\n" + strings.Repeat("  - a\n", 1<<20), "starts a document that is larger than the limit of 4 MiB"},
 		"LargerThanLimit": {strings.Repeat("#", claim.MaxFileBytes+1), "f: is larger than the limit of 32 MiB"},
 	}
 	for name, tc := range cases {
@@ -99,6 +100,12 @@ func TestBadFilesNameTheCause(t *testing.T) {
 			NewWithT(t).Expect(err).To(MatchError(ContainSubstring(tc.want)))
 		})
 	}
+}
+
+func TestAListMayBeLargerThanADocument(t *testing.T) {
+	g := NewWithT(t)
+	item := "- {apiVersion: " + claim.APIVersion + ", kind: AppWithInfra, metadata: {name: a}, spec: {a: " + strings.Repeat("x", 100<<10) + "}}\n"
+	g.Expect(claim.Read("f", strings.NewReader("kind: List\nitems:\n"+strings.Repeat(item, 50)))).To(HaveLen(50))
 }
 
 func TestLocate(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -41,6 +42,24 @@ func readText(file string, r io.Reader) ([]byte, error) {
 	if json.Valid(text) {
 		text = jsonEscape.ReplaceAllFunc(text, yamlEscape)
 		text = bytes.ReplaceAll(text, []byte("\t"), []byte(" "))
+	}
+	return text, nil
+}
+
+// maxDocumentText is more than any object that a cluster can store takes as YAML.
+const maxDocumentText = 2 * maxDocumentBytes
+
+// beforeOversized cuts text at the first document that is too large, unless that
+// is a List. The parser would take forty times its size in memory to say so.
+func beforeOversized(file string, text []byte) ([]byte, error) {
+	offset := 0
+	for doc := range bytes.SplitAfterSeq(text, []byte("\n---")) {
+		isList := func(key string) bool { return bytes.Contains(doc, []byte(key)) }
+		if len(doc) > maxDocumentText && !slices.ContainsFunc([]string{"items:", `"items"`}, isList) {
+			message := fmt.Sprintf("starts a document that is larger than the limit of %d MiB", maxDocumentText>>20)
+			return text[:offset], Problems{{Position: Position{File: file, Line: positionOf(file, text, offset).Line}, Message: message}}
+		}
+		offset += len(doc)
 	}
 	return text, nil
 }
