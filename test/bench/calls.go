@@ -1,9 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
+	"time"
 
+	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -19,40 +24,62 @@ const (
 	rowEcho    = "Echo of Purlin's response"
 )
 
-// results holds the rows for one size of claim.
-type results map[string]result
+// rounds is how often each row is measured. A shared machine's speed drifts, so the rows take turns, and each shows
+// its median round.
+const rounds = 5
+
+// results holds the rounds of each row, for one size of claim.
+type results map[string][]result
+
+func (rows results) median(name string) result {
+	if len(rows[name]) == 0 {
+		return result{}
+	}
+	return slices.SortedFunc(slices.Values(rows[name]), func(a, b result) int { return cmp.Compare(a.cpu, b.cpu) })[len(rows[name])/2]
+}
 
 func (b *bench) calls(ctx context.Context) error {
-	meter.Table("One call", "Buckets", "Function", "Request", "CPU", "p50", "p99", "Memory", "Calls")
+	var calls []workload.Call
 	var all []results
-	var notes []string
+	notes := map[string]bool{}
 	for _, buckets := range workload.Sizes {
 		call, err := workload.Load(ctx, buckets)
 		if err != nil {
 			return err
 		}
-		rows := results{}
 		if call.Grown {
-			notes = append(notes, fmt.Sprintf("The request for %d buckets is grown from the one recorded for %d.", call.Buckets, call.Buckets/10))
+			notes[fmt.Sprintf("The request for %d buckets is grown from the one recorded for %d.", buckets, buckets/10)] = true
 		}
-		if err := b.ours(ctx, call, rows); err != nil {
-			return err
-		}
-		for _, r := range b.rivals() {
-			note, err := b.theirs(ctx, r, call, rows)
-			if err != nil {
-				return fmt.Errorf("%s: %w", r.name, err)
-			}
-			if note != "" {
-				notes = append(notes, fmt.Sprintf("With %d buckets, %s %s.", call.Buckets, r.name, note))
-			}
-		}
-		all = append(all, rows)
+		calls, all = append(calls, call), append(all, results{})
 	}
-	for _, note := range notes {
+	for range rounds {
+		for i, call := range calls {
+			if err := b.round(ctx, call, all[i], notes); err != nil {
+				return err
+			}
+		}
+	}
+	printCalls(all)
+	for _, note := range slices.Sorted(maps.Keys(notes)) {
 		fmt.Printf("\n%s\n", note)
 	}
 	printRatios(all)
+	return nil
+}
+
+func (b *bench) round(ctx context.Context, call workload.Call, rows results, notes map[string]bool) error {
+	if err := b.ours(ctx, call, rows); err != nil {
+		return err
+	}
+	for _, r := range b.rivals() {
+		note, err := b.theirs(ctx, r, call, rows)
+		if err != nil {
+			return fmt.Errorf("%s: %w", r.name, err)
+		}
+		if note != "" {
+			notes[fmt.Sprintf("With %d buckets, %s %s.", call.Buckets, r.name, note)] = true
+		}
+	}
 	return nil
 }
 
@@ -67,21 +94,28 @@ func (b *bench) ours(ctx context.Context, call workload.Call, rows results) erro
 		return err
 	}
 	defer echo.stop()
-	for _, row := range []struct {
-		name    string
-		server  *server
-		request func(int) []byte
-	}{
-		{rowSettled, purlin, same(call.Request)},
-		{rowEdited, purlin, newImages(call.Request)},
-		{rowNew, purlin, newClaims(call.Request)},
-		{rowEcho, echo, same(call.Request)},
-	} {
-		r, err := row.server.measure(ctx, b.each, row.request)
+	return rows.measure(ctx, b.each, append(ownRows(purlin, call.Request), row{rowEcho, echo, same(call.Request)}))
+}
+
+// A row is a series of calls to measure.
+type row struct {
+	name    string
+	server  *server
+	request func(int) []byte
+}
+
+func ownRows(purlin *server, req *fnv1.RunFunctionRequest) []row {
+	return []row{{rowSettled, purlin, same(req)}, {rowEdited, purlin, newImages(req)}, {rowNew, purlin, newClaims(req)}}
+}
+
+// measure adds a round of each row.
+func (rows results) measure(ctx context.Context, span time.Duration, wanted []row) error {
+	for _, row := range wanted {
+		r, err := row.server.measure(ctx, span, row.request)
 		if err != nil {
 			return fmt.Errorf("%s: %w", row.name, err)
 		}
-		rows.add(call.Buckets, row.name, r)
+		rows[row.name] = append(rows[row.name], r)
 	}
 	return nil
 }
@@ -99,16 +133,18 @@ func (b *bench) theirs(ctx context.Context, r rival, call workload.Call, rows re
 	} else if err != nil {
 		return "", err
 	}
-	cost, err := s.measure(ctx, b.each, same(req))
-	if err == nil {
-		rows.add(call.Buckets, r.name, cost)
-	}
-	return note, err
+	return note, rows.measure(ctx, b.each, []row{{r.name, s, same(req)}})
 }
 
-func (rows results) add(buckets int, name string, r result) {
-	rows[name] = r
-	meter.Row(buckets, name, fmt.Sprintf("%d kB", r.bytes/1000), r.cpu, r.p50, r.p99, meter.MiB(r.mib), r.calls)
+func printCalls(all []results) {
+	meter.Table("One call", "Buckets", "Function", "Request", "CPU", "p50", "p99", "Memory", "Calls")
+	for i, rows := range all {
+		for _, name := range []string{rowSettled, rowEdited, rowNew, rowEcho, functionCUE, functionTemplating} {
+			if r := rows.median(name); r.calls > 0 {
+				meter.Row(workload.Sizes[i], name, fmt.Sprintf("%d kB", r.bytes/1000), r.cpu, r.p50, r.p99, meter.MiB(r.mib), r.calls)
+			}
+		}
+	}
 }
 
 func printRatios(all []results) {
@@ -126,14 +162,14 @@ func printRatios(all []results) {
 	} {
 		cells := []any{line.title, line.must, line.aim}
 		for _, rows := range all {
-			cells = append(cells, ratio(rows[line.over], rows[line.under]))
+			cells = append(cells, ratio(rows.median(line.over), rows.median(line.under)))
 		}
 		meter.Row(cells...)
 	}
 	for _, name := range []string{rowSettled, rowNew} {
 		cells := []any{name + " ÷ the same with a tenth of the buckets", "≤ 12", "", "–"}
 		for i := range all[1:] {
-			cells = append(cells, ratio(all[i+1][name], all[i][name]))
+			cells = append(cells, ratio(all[i+1].median(name), all[i].median(name)))
 		}
 		meter.Row(cells...)
 	}

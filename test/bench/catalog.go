@@ -14,46 +14,46 @@ import (
 	"github.com/purlin-dev/purlin/test/bench/internal/workload"
 )
 
-const manyTypes = 100
+const (
+	manyTypes  = 100
+	rowLoading = "Loading"
+)
 
 // catalog compares a claim's cost under a catalog of only its type with that under a large one.
 func (b *bench) catalog(ctx context.Context) error {
 	meter.Table("A catalog in the Composition's input", "Types", "Request", "Loading, once", "Settled", "New image", "New claim", "Memory")
-	var rows [][]result
-	for _, types := range []int{1, manyTypes} {
-		row, err := b.underCatalog(ctx, types)
-		if err != nil {
-			return err
+	sizes, all := []int{1, manyTypes}, []results{{}, {}}
+	for range rounds {
+		for i, types := range sizes {
+			if err := b.underCatalog(ctx, types, all[i]); err != nil {
+				return err
+			}
 		}
-		rows = append(rows, row)
 	}
-	meter.Row("Ratio (must be ≤ 1.5)", "", "", ratio(rows[1][0], rows[0][0]), ratio(rows[1][1], rows[0][1]), ratio(rows[1][2], rows[0][2]), "")
+	for i, rows := range all {
+		settled, fresh := rows.median(rowSettled), rows.median(rowNew)
+		meter.Row(sizes[i], fmt.Sprintf("%d kB", settled.bytes/1000), rows.median(rowLoading).cpu, settled.cpu, rows.median(rowEdited).cpu, fresh.cpu, meter.MiB(fresh.mib))
+	}
+	slower := func(name string) string { return ratio(all[1].median(name), all[0].median(name)) }
+	meter.Row("Ratio (must be ≤ 1.5)", "", "", slower(rowSettled), slower(rowEdited), slower(rowNew), "")
 	return nil
 }
 
-func (b *bench) underCatalog(ctx context.Context, types int) (row []result, err error) {
+func (b *bench) underCatalog(ctx context.Context, types int, rows results) error {
 	s, err := b.startPurlin(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer s.stop()
 	if _, err := s.send(ctx, nil); ctx.Err() != nil { // It is refused, once the server is up.
-		return nil, err
+		return err
 	}
 	req, before := withCatalog(b.small.Request, types), s.CPU()
 	if _, err := s.call(ctx, marshal(req)); err != nil {
-		return nil, err
+		return err
 	}
-	loading := s.CPU() - before
-	for _, request := range []func(int) []byte{same(req), newImages(req), newClaims(req)} {
-		r, err := s.measure(ctx, b.each, request)
-		if err != nil {
-			return nil, err
-		}
-		row = append(row, r)
-	}
-	meter.Row(types, fmt.Sprintf("%d kB", row[0].bytes/1000), loading, row[0].cpu, row[1].cpu, row[2].cpu, meter.MiB(row[2].mib))
-	return row, nil
+	rows[rowLoading] = append(rows[rowLoading], result{cpu: s.CPU() - before})
+	return rows.measure(ctx, b.each, ownRows(s, req))
 }
 
 // withCatalog gives a request a catalog as purlin package would, with the library in it: the bucket, and more types.
