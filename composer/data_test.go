@@ -52,6 +52,16 @@ func TestAFailedDestroyStaysVisibleWhenItsEntryIsPutBack(t *testing.T) {
 	w.Expect(w.settle()).To(beIn(claim.Ready))
 }
 
+func TestAStaleReadWithNoStatusRevivesNothing(t *testing.T) {
+	w := newWorld(t)
+	w.apply("app: {image: 'web:1'}, infra: {assets: {" + plain + deletes + "}}")
+	before := w.object("infra.assets")
+	w.apply("app: {image: 'web:1'}")
+	w.LoseStatus("shop")
+	w.Put(before) // As a cache that is behind would show it.
+	w.Expect(w.reconcile().Response.Desired).To(HaveLen(1))
+}
+
 func TestChangesThatWouldLoseData(t *testing.T) {
 	const network = "network: {cidr: 10.0.0.0/16}" + deletes
 	cases := map[string]struct{ from, to, node, reason, says string }{

@@ -101,11 +101,18 @@ func (p *pass) found(live resource.Object) {
 	}
 	o := readObject(live)
 	// A stale read may show an object that we dropped as it was. To send it again would revive it.
-	if live.Terminating() || live.Controller() != nil && slices.Contains(p.prior.Removing, o.ref) {
+	if live.Terminating() || live.Controller() != nil && p.dropped(o) {
 		p.leaving[o.key] = o
 		return
 	}
 	p.existing[o.key] = o
+}
+
+// dropped reports whether we left out an object that we control and Crossplane no
+// longer shows. With no status to say so, it is enough that its node has gone,
+// unless Crossplane shows nothing: then it is the claim that may be stale.
+func (p *pass) dropped(o *object) bool {
+	return slices.Contains(p.prior.Removing, o.ref) || len(p.Observed) > 0 && !o.damaged && p.byOrigin[o.record.Node] == nil
 }
 
 // owns reports whether an object is this claim's. One with no controller is, if
