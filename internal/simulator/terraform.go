@@ -65,7 +65,7 @@ func (c *Cluster) terraform(o resource.Object) resource.Object {
 	}
 	changed := r == nil || r.object.Generation() != o.Generation() || r.source != c.Source
 	retries := status.Int("reconciliationFailures") > 0 && o.Condition("Ready").Text("reason") != "DriftDetected" && !c.fails(o)
-	waits := status.Text("plan", "pending") != "" && o.Text("spec", "approvePlan") == ""
+	waits := !o.Terminating() && status.Text("plan", "pending") != "" && o.Text("spec", "approvePlan") == ""
 	if !changed && (waits || !r.due && !retries) {
 		return nil
 	}
