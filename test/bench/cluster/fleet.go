@@ -4,16 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/diff"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/test/bench/internal/meter"
 	"github.com/purlin-dev/purlin/test/bench/internal/workload"
 	"github.com/purlin-dev/purlin/test/controlplane"
@@ -22,6 +25,7 @@ import (
 
 const (
 	claimsPerNamespace = 10
+	lull               = 10 * time.Second
 	pollEvery          = 2 * time.Second
 )
 
@@ -71,7 +75,7 @@ func (f *fleet) run(ctx context.Context) (err error) {
 	meter.Row("Crossplane's memory with no claims", meter.MiB(idle))
 	meter.Row("Crossplane's memory with these", meter.MiB(f.crossplane.MiB()))
 	if len(writes) > 0 {
-		return errors.New("settled claims caused writes: " + strings.Join(writes[:min(len(writes), 10)], ", "))
+		return errors.New("settled claims caused writes: " + strings.Join(writes[:min(len(writes), 3)], "\n"))
 	}
 	return f.addSecrets(ctx)
 }
@@ -115,26 +119,31 @@ func (f *fleet) calls() map[types.NamespacedName]int {
 	return counts
 }
 
-// writesOnceSettled waits until every claim asks for a long pause, and then names the objects whose resourceVersion
-// changes in two more calls for each. The second call shows that the first one's reconcile has ended.
+// writesOnceSettled waits until every claim asks for a long pause, and then describes the objects that
+// change in two more calls for each. The second call shows that the first one's reconcile has ended.
 func (f *fleet) writesOnceSettled(ctx context.Context) (objects int, writes []string, err error) {
 	if err := f.awaitEach(ctx, func(_ types.NamespacedName, _ int, last controlplane.Call) bool {
 		return settled(last.Request, last.Response) && last.Response.GetMeta().GetTtl().AsDuration() >= time.Minute
 	}); err != nil {
 		return 0, nil, fmt.Errorf("the claims did not settle: %w", err)
 	}
-	before, err := f.versions(ctx)
-	if err != nil {
-		return 0, nil, err
+	// Crossplane's cache lags behind a burst, so the rollout's last reconciles write some claims' conditions again.
+	var before map[string]resource.Object
+	if err := wait.PollUntilContextCancel(ctx, lull, true, func(ctx context.Context) (still bool, err error) {
+		last := before
+		before, err = f.versions(ctx)
+		return reflect.DeepEqual(last, before), err
+	}); err != nil {
+		return 0, nil, fmt.Errorf("the writes did not stop: %w", err)
 	}
 	calls := f.calls()
 	if err := f.awaitEach(ctx, func(c types.NamespacedName, count int, _ controlplane.Call) bool { return count >= calls[c]+2 }); err != nil {
 		return 0, nil, fmt.Errorf("the claims were not reconciled again: %w", err)
 	}
 	after, err := f.versions(ctx)
-	for name, version := range before {
-		if after[name] != version {
-			writes = append(writes, name)
+	for name, was := range before {
+		if change := diff.Diff(was, after[name]); change != "" {
+			writes = append(writes, name+"\n"+change)
 		}
 		delete(after, name)
 	}
@@ -155,9 +164,9 @@ func (f *fleet) awaitEach(ctx context.Context, ok func(types.NamespacedName, int
 	})
 }
 
-// versions returns the resourceVersion of each claim and of each object that one composes.
-func (f *fleet) versions(ctx context.Context) (map[string]string, error) {
-	versions := map[string]string{}
+// versions returns each claim, and each object that one composes.
+func (f *fleet) versions(ctx context.Context) (map[string]resource.Object, error) {
+	versions := map[string]resource.Object{}
 	for _, kind := range []schema.GroupVersionKind{scenario.AppWithInfra, scenario.Terraform, scenario.Usage, scenario.Deployment, scenario.Service, scenario.Secret} {
 		all, err := list(ctx, f.plane.Client, kind)
 		if err != nil {
@@ -165,7 +174,7 @@ func (f *fleet) versions(ctx context.Context) (map[string]string, error) {
 		}
 		for _, u := range all {
 			if kind == scenario.AppWithInfra || u.GetLabels()[claim.LabelClaim] != "" {
-				versions[kind.Kind+" "+u.GetName()] = u.GetResourceVersion()
+				versions[kind.Kind+" "+u.GetName()] = u.Object
 			}
 		}
 	}
