@@ -28,6 +28,9 @@ type oracle struct {
 	renderings  map[*graph.Node][]resource.Object
 	// mayDestroy holds the Terraform objects for which Delete was the claim's last word that got through.
 	mayDestroy map[string]bool
+	// turning holds the two ends of each Usage that the last reconcile of a valid claim dropped. If that edge was
+	// reversed, nothing orders them until the next, and an invalid claim may change no object.
+	turning map[[2]string]bool
 	// offered holds what each token was shown for, and granted what was approved.
 	offered map[string]string
 	granted map[string]bool
@@ -106,6 +109,14 @@ func (o *oracle) remember(r simulator.Reconciliation, events []simulator.Event) 
 	if r.Request.Graph == nil {
 		return
 	}
+	if r.Complete || o.turning == nil {
+		o.turning = map[[2]string]bool{}
+	}
+	for _, e := range events {
+		if e.Action == simulator.Deleted && e.Object.Ref().Kind == "Usage" {
+			o.turning[[2]string{e.Object.Text("spec", "by", "resourceRef", "name"), e.Object.Text("spec", "of", "resourceRef", "name")}] = true
+		}
+	}
 	for _, n := range r.Request.Graph.Nodes {
 		i := slices.IndexFunc(n.Objects, func(obj graph.Object) bool { return obj.Role == graph.Main })
 		if n.Data == nil {
@@ -181,7 +192,8 @@ func (o *oracle) outlivesUsers(e simulator.Event, all []resource.Object, promise
 		})
 	}
 	for _, user := range all {
-		if uses(user, e.Object, all) {
+		reversed := promise == 6 && o.turning[[2]string{e.Object.Ref().Name, user.Ref().Name}]
+		if uses(user, e.Object, all) && !reversed {
 			return fmt.Errorf("promise %d: %s was deleted while %s uses it", promise, e.Object.Ref(), user.Ref())
 		}
 	}
