@@ -50,6 +50,15 @@ func TestARemovedWorkloadGivesWayToOneThatWantsItsName(t *testing.T) {
 	w.Expect(w.apply("app: {image: 'web:2', rollout: {canary: [{percent: 50}]}}")).To(beIn(claim.Ready))
 }
 
+func TestStandingInForAnAutoscalerNeverUndoesItsFirstScaling(t *testing.T) {
+	w := newWorld(t)
+	w.apply("app: {image: 'web:1', replicas: 3}")
+	w.apply("app: {image: 'web:1', autoscaling: {min: 2, max: 9}, resources: {requests: {cpu: 1}}}")
+	sent := w.reconcile().Response.Desired["purlin/Deployment.apps/shop"]
+	w.Expect(sent.Int("spec", "replicas")).To(BeEquivalentTo(3))
+	w.Expect(sent.Text("metadata", "resourceVersion")).To(And(Not(BeEmpty()), Equal(w.object("app").Text("metadata", "resourceVersion"))))
+}
+
 func TestAFailedMigrationHoldsTheReleaseUntilItIsRetried(t *testing.T) {
 	w := newWorld(t)
 	w.apply(migrating("web:1"))

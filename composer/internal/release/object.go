@@ -133,9 +133,9 @@ func (o *object) manifest() resource.Object {
 	if o.fallback != "" {
 		m.Set(o.fallback, "metadata", "annotations", fallbackAnnotation)
 	}
-	// What we hold is what we read, and reads can be stale. This makes the API server
-	// refuse the write where it would undo a release. Crossplane cannot take a uid here.
-	if version := o.live.Text("metadata", "resourceVersion"); o.held && version != "" {
+	// What we hold, or keep for an autoscaler, is what we read, and reads can be stale. This makes the API
+	// server refuse the write where it would undo a release or a scaling. Crossplane cannot take a uid here.
+	if version := o.live.Text("metadata", "resourceVersion"); (o.held || o.record.Replicas > 0) && version != "" {
 		m.Set(version, "metadata", "resourceVersion")
 	}
 	return m
