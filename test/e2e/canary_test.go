@@ -107,7 +107,7 @@ infra: {assets: {bucket: {}}}
 	plane.Kubelet.Steer(c.Namespace, nil)
 	c.Reconcile()
 	c.Await(claim.Failed)
-	c.Expect(c.Object().Condition("Ready")).To(HaveKeyWithValue("status", "False"))
+	c.AwaitCondition("Ready", "False")
 	c.Expect(c.Env("app")).To(Equal(env))
 	c.Expect(deployments(c, mark)).To(HaveExactElements("web-canary web:2 x1", "web-canary web:2 x2"))
 	c.Expect(c.One(scenario.Terraform, "infra.assets").Generation()).To(Equal(bucket.Generation()))

@@ -25,7 +25,7 @@ func TestPromise2HeldNotDropped(t *testing.T) {
 	c.Expect(c.Await(claim.Invalid).Message).To(ContainSubstring(`spec.app.env.BUCKET: infra.assets has no output "nmae"; did you mean "name"?`))
 	c.Reconcile()
 	c.Expect(versions(c)).To(Equal(before))
-	c.Expect(c.Object().Condition("Ready")).To(HaveKeyWithValue("status", "False"), "a fatal result would leave it True")
+	c.AwaitCondition("Ready", "False", "a fatal result would leave it True")
 	c.Expect(c.Status().Node("infra.assets").Passed).To(Equal(passed), "a response with no status would erase the latch")
 
 	t.Log("Nor does the removal of an entry that is still referred to.")

@@ -21,7 +21,7 @@ func TestFirstInstall(t *testing.T) {
 	c.Reconcile()
 	c.Expect(c.Await(claim.Progressing).Message).To(Equal("app is waiting: infra.assets is applying"))
 	c.Expect(c.Objects(scenario.Deployment, "app")).To(BeEmpty())
-	c.Expect(c.Object().Condition("Ready")).To(HaveKeyWithValue("status", "False"))
+	c.AwaitCondition("Ready", "False")
 
 	c.Release("infra.assets")
 	status := c.Settle()
@@ -33,5 +33,5 @@ func TestFirstInstall(t *testing.T) {
 	c.Expect(c.Objects(scenario.Pod, "app")).To(HaveLen(1), "the namespace admits only restricted pods")
 	c.Expect(scenario.Names(c.Objects(scenario.Service, "app"))).To(ConsistOf("hello"))
 	c.Expect(c.Actions("infra.assets")).To(HaveExactElements("create infra.assets"))
-	c.Expect(c.Object().Condition("Ready")).To(HaveKeyWithValue("status", "True"))
+	c.AwaitCondition("Ready", "True")
 }

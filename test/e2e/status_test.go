@@ -34,7 +34,7 @@ func TestPromise3Truthful(t *testing.T) {
 	t.Log("Pods that fail later degrade it.")
 	plane.Kubelet.Steer(c.Namespace, kubelet.All(kubelet.Crash))
 	c.Expect(c.Await(claim.Degraded).Message).To(HavePrefix("app is short of pods"))
-	c.Expect(c.Object().Condition("Ready")).To(HaveKeyWithValue("status", "False"))
+	c.AwaitCondition("Ready", "False")
 	plane.Kubelet.Steer(c.Namespace, nil)
 	c.Await(claim.Ready)
 }

@@ -96,7 +96,7 @@ func immutableFieldsAreRefused(n *scenario.Tenant) {
 	} {
 		c.Edit(edit.patch)
 		c.Expect(c.AwaitNode("offloading", claim.Failed, claim.ReasonChangeRefused).Message).To(ContainSubstring(edit.message))
-		c.Expect(c.Object().Condition("Synced")).To(HaveKeyWithValue("status", "True"), "nothing reached Liqo's webhook")
+		c.AwaitCondition("Synced", "True", "nothing reached Liqo's webhook")
 	}
 
 	c.Edit(`offloading: {namespaceMappingStrategy: SelectedName, remoteNamespaceName: there, podOffloadingStrategy: LocalAndRemote}`)

@@ -26,7 +26,7 @@ func withoutLiqo(n *scenario.Tenant) {
 		c.Expect(c.AwaitNode("offloading", claim.Failed, "CRDMissing").Message).To(ContainSubstring("NamespaceOffloading"))
 		c.Reconcile()
 		c.Expect(c.Objects(scenario.Deployment, "app")).To(BeEmpty())
-		c.Expect(c.Object().Condition("Synced")).To(HaveKeyWithValue("status", "True"))
+		c.AwaitCondition("Synced", "True")
 	}
 	plain.Await(claim.Ready)
 }

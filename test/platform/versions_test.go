@@ -89,7 +89,7 @@ func TestBrokenCatalogHoldsEveryClaim(t *testing.T) {
 	for _, c := range claims {
 		n.Expect(c.Await(claim.Invalid).Message).To(ContainSubstring("catalog.cue:"))
 		c.Reconcile()
-		n.Expect(c.Object().Condition("Ready")).To(HaveKeyWithValue("status", "False"))
+		c.AwaitCondition("Ready", "False")
 		c.Edit(follow(install.DefaultChannel))
 	}
 	for _, c := range claims {

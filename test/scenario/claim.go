@@ -113,6 +113,12 @@ func (c *Claim) AwaitStatus(what string, ok func(claim.Status) bool) claim.Statu
 	return status
 }
 
+// AwaitCondition waits for a condition's status. Crossplane writes conditions after the rest of a status.
+func (c *Claim) AwaitCondition(conditionType, status string, why ...any) {
+	c.T.Helper()
+	c.Eventually(func() resource.Object { return c.Object().Condition(conditionType) }).Should(HaveKeyWithValue("status", status), why...)
+}
+
 // Reconcile returns once Crossplane has reconciled the claim from start to end twice more: once to act on what is
 // there now, and once on the result. Whatever it has not done by then, it has decided not to do.
 func (c *Claim) Reconcile() {

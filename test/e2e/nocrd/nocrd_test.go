@@ -29,7 +29,7 @@ infra: {assets: {bucket: {}}}`)
 	c.AwaitNode("infra.assets", claim.Failed, "CRDMissing")
 	c.AwaitNode("workers.cache", claim.Ready, "")
 	c.Expect(c.Status().Message).To(HavePrefix("app is waiting: infra.assets needs the kind Terraform (infra.contrib.fluxcd.io/v1alpha2)"))
-	c.Expect(c.Object().Condition("Synced")).To(HaveKeyWithValue("status", "True"))
+	c.AwaitCondition("Synced", "True")
 
 	c.Expect(plane.InstallTerraform(t.Context())).To(Succeed())
 	c.Await(claim.Ready)
