@@ -59,6 +59,15 @@ func TestStandingInForAnAutoscalerNeverUndoesItsFirstScaling(t *testing.T) {
 	w.Expect(sent.Text("metadata", "resourceVersion")).To(And(Not(BeEmpty()), Equal(w.object("app").Text("metadata", "resourceVersion"))))
 }
 
+func TestAnAutoscalerGoesAsSoonAsReplicasAreSet(t *testing.T) {
+	w := newWorld(t)
+	w.apply("app: {image: 'web:1', autoscaling: {min: 2, max: 4}, resources: {requests: {cpu: 1}}}")
+	w.put("shop", "app: {image: 'web:1', replicas: 6}")
+	w.reconcile()
+	w.Expect(w.object("app").Int("spec", "replicas")).To(BeEquivalentTo(6))
+	w.Expect(w.List("HorizontalPodAutoscaler")).To(BeEmpty())
+}
+
 func TestAFailedMigrationHoldsTheReleaseUntilItIsRetried(t *testing.T) {
 	w := newWorld(t)
 	w.apply(migrating("web:1"))

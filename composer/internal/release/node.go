@@ -156,10 +156,19 @@ func (p *pass) release(n *node, t *target) {
 	oldPods := slices.ContainsFunc(n.have, func(o *object) bool { return p.sent[o.key].held && o.record.anchors() })
 	for _, o := range n.have {
 		if sent := p.sent[o.key]; sent.held {
-			sent.spare = sent.spare || settled && (o.record.anchors() || !oldPods) || t.failure != nil && o.record.Role == graph.Passing
+			sent.spare = sent.spare || settled && (o.record.anchors() || !oldPods) || t.displaces(o)
 		}
 	}
 	p.describe(n, t)
+}
+
+// displaces reports whether an object that is no part of a target cannot wait for it to pass: the canary of
+// a release that is rolled back, or an autoscaler that would fight it, unless a rollback may need that again.
+func (t *target) displaces(o *object) bool {
+	if o.ref.Kind == "HorizontalPodAutoscaler" {
+		return t.stage == 0 && (t.good == "" || t.failure != nil)
+	}
+	return t.failure != nil && o.record.Role == graph.Passing
 }
 
 // needsOf returns a record with the edges of a release.
