@@ -75,7 +75,7 @@ infra:
 	c.AwaitGone(before)
 	c.Expect(c.One(scenario.Usage, "").Text("spec", "of", "resourceRef", "name")).To(Equal(a.Ref().Name))
 	c.Settle()
-	expectInOrder(c.Tenant, gone(before), changed(scenario.Usage, "infra.b", 1))
+	expectInOrder(c.Tenant, deleting(before), changed(scenario.Usage, "infra.b", 1))
 
 	c.Delete(c.Object())
 	c.AwaitGone(a, b)

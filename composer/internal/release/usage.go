@@ -47,8 +47,8 @@ func (u usage) manifest(claimName string) resource.Object {
 
 // wantedUsages returns one Usage for each edge between objects that are sent.
 func (p *pass) wantedUsages(objects []*object, byOrigin map[string][]*object, edges dag) map[string]usage {
-	// A Usage that is being dropped counts until it is gone, so that a reversed
-	// edge never has one in each direction.
+	// A Usage that is being dropped counts until Crossplane has deleted it, so that
+	// a reversed edge never has one in force in each direction.
 	inCluster := dag{}
 	for _, u := range p.usages {
 		inCluster[keyOf(u.by)] = append(inCluster[keyOf(u.by)], keyOf(u.of))
