@@ -89,6 +89,9 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		"MergeOfItself":   {header + "spec: &a {<<: *a}\n", "nest deeper than the limit"},
 		"Deep":            {header + "spec: " + strings.Repeat("[", 100) + strings.Repeat("]", 100), "nest deeper than the limit"},
 		"HugeDocument":    {clean + "---\n" + header + "spec:\n  a:\n" + strings.Repeat("  - a\n", 1<<20), "starts a document that is larger than the limit of 4 MiB"},
+		"HugeWithItems":   {header + "spec:\n  items:\n" + strings.Repeat("  - a\n", 1<<20), "f:1: starts a document that is larger"},
+		"HugeItem":        {"kind: List\nitems:\n  - {}\n  - a:\n" + strings.Repeat("    - a\n", 1<<20), "f:1: starts a document that is larger"},
+		"HugeJSONItem":    {`{"kind": "List", "items": [[` + strings.Repeat("1, ", 2<<20) + "1]]}", "f:1: starts a document that is larger"},
 		"LargerThanLimit": {strings.Repeat("#", claim.MaxFileBytes+1), "f: is larger than the limit of 32 MiB"},
 	}
 	for name, tc := range cases {
@@ -103,9 +106,16 @@ func TestBadFilesNameTheCause(t *testing.T) {
 }
 
 func TestAListMayBeLargerThanADocument(t *testing.T) {
-	g := NewWithT(t)
-	item := "- {apiVersion: " + claim.APIVersion + ", kind: AppWithInfra, metadata: {name: a}, spec: {a: " + strings.Repeat("x", 100<<10) + "}}\n"
-	g.Expect(claim.Read("f", strings.NewReader("kind: List\nitems:\n"+strings.Repeat(item, 50)))).To(HaveLen(50))
+	item := `{"apiVersion": "` + claim.APIVersion + `", "kind": "AppWithInfra", "spec": {"a": "` + strings.Repeat("x", 100<<10) + `"}}`
+	for name, text := range map[string]string{
+		"YAML":     "kind: List\nitems:\n" + strings.Repeat("- "+item+"\n", 50),
+		"Indented": "kind: List\r\nitems: # All.\r\n\r\n" + strings.Repeat("  - "+item+"\r\n", 50),
+		"JSON":     `{"kind": "List", "items": [` + strings.Repeat(item+",", 49) + item + "]}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			NewWithT(t).Expect(claim.Read("f", strings.NewReader(text))).To(HaveLen(50))
+		})
+	}
 }
 
 func TestLocate(t *testing.T) {

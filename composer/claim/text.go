@@ -49,19 +49,38 @@ func readText(file string, r io.Reader) ([]byte, error) {
 // maxDocumentText is more than any object that a cluster can store takes as YAML.
 const maxDocumentText = 2 * maxDocumentBytes
 
-// beforeOversized cuts text at the first document that is too large, unless that
-// is a List. The parser would take forty times its size in memory to say so.
+// beforeOversized cuts text at the first document that is too large, or is a List
+// with such an item. The parser would take forty times its size in memory to say so.
 func beforeOversized(file string, text []byte) ([]byte, error) {
+	oversized := func(part json.RawMessage) bool { return len(part) > maxDocumentText }
 	offset := 0
 	for doc := range bytes.SplitAfterSeq(text, []byte("\n---")) {
-		isList := func(key string) bool { return bytes.Contains(doc, []byte(key)) }
-		if len(doc) > maxDocumentText && !slices.ContainsFunc([]string{"items:", `"items"`}, isList) {
+		if oversized(doc) && slices.ContainsFunc(listItems(doc), oversized) {
 			message := fmt.Sprintf("starts a document that is larger than the limit of %d MiB", maxDocumentText>>20)
 			return text[:offset], Problems{{Position: Position{File: file, Line: positionOf(file, text, offset).Line}, Message: message}}
 		}
 		offset += len(doc)
 	}
 	return text, nil
+}
+
+// firstItem matches up to the first item of a List in block style, and captures what starts each.
+var firstItem = regexp.MustCompile(`(?m)^items:(?:[ \r]*(?:#.*)?\n)+( *-)[ \r\n]`)
+
+// listItems cuts a List into its items without parsing them. Any other document stays whole.
+func listItems(doc []byte) []json.RawMessage {
+	var list struct{ Items []json.RawMessage }
+	if json.Unmarshal(doc, &list) == nil && len(list.Items) > 0 {
+		return list.Items
+	}
+	match := firstItem.FindSubmatch(doc)
+	if match == nil {
+		return []json.RawMessage{doc}
+	}
+	for item := range bytes.SplitSeq(doc, append([]byte("\n"), match[1]...)) {
+		list.Items = append(list.Items, item)
+	}
+	return list.Items
 }
 
 const bom = "\ufeff"
