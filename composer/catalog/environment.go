@@ -121,6 +121,8 @@ func (c *Catalog) scopeSchema(scope string) *schema.Schema {
 	return &schema.Schema{Type: schema.Object}
 }
 
+var errAmbiguous = errors.New("matches more than one environment")
+
 // environmentOf picks a namespace's environment. A name given for the whole
 // cluster never overrules a pattern, or a claim could pick a laxer environment
 // by picking another Composition.
@@ -135,7 +137,7 @@ func (c *Catalog) environmentOf(namespace, named string) (*environment, error) {
 	case named != "" && c.environments[named] == nil:
 		return nil, fmt.Errorf("the catalog has no environment %q%s", named, hint(named, c.environments))
 	case len(matches) > 1:
-		return nil, fmt.Errorf("namespace %q matches more than one environment (%s); the catalog must give it one", namespace, strings.Join(matches, ", "))
+		return nil, fmt.Errorf("namespace %q %w (%s); the catalog must give it one", namespace, errAmbiguous, strings.Join(matches, ", "))
 	case len(matches) == 1 && named != "" && named != matches[0]:
 		return nil, fmt.Errorf("namespace %q belongs to environment %s, so it cannot use %s", namespace, matches[0], named)
 	case len(matches) == 1:

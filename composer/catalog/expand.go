@@ -96,7 +96,7 @@ func (x *expansion) admit(environment string) bool {
 	x.claim.Name = x.checkName("name", x.claim.Name, "claimName")
 	x.claim.Namespace = x.checkName("namespace", x.claim.Namespace, "label")
 	if err != nil {
-		x.problems.Add(claim.Path{"metadata", "namespace"}, "%v", err)
+		x.problems = append(x.problems, claim.Problem{Path: claim.Path{"metadata", "namespace"}, InCatalog: errors.Is(err, errAmbiguous), Message: err.Error()})
 		x.spec.Check(spec, specPath, nil, &x.problems)
 		return false
 	}
@@ -216,7 +216,7 @@ func (x *expansion) run(e *entry, name string, in any) {
 // blameCatalog reports a fault that the claim's author cannot mend.
 func (x *expansion) blameCatalog(e *entry, err error) {
 	first, _, _ := strings.Cut(err.Error(), "\n")
-	x.problems.AddKey(e.path, "the catalog cannot expand this entry: %s", first)
+	x.problems = append(x.problems, claim.Problem{Path: e.path, AtKey: true, InCatalog: true, Message: "the catalog cannot expand this entry: " + first})
 	e.broken = true
 }
 

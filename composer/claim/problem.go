@@ -61,8 +61,10 @@ type Problem struct {
 	Position
 	Path Path `json:"path,omitempty"`
 	// AtKey says that the field's name is at fault, and not its value.
-	AtKey   bool   `json:"-"`
-	Message string `json:"message"`
+	AtKey bool `json:"-"`
+	// InCatalog says that only the catalog's author can mend it.
+	InCatalog bool   `json:"-"`
+	Message   string `json:"message"`
 }
 
 func (p Problem) String() string {

@@ -3,15 +3,11 @@ package catalogtest
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/internal/probe"
 )
-
-// catalogFault starts the problems that Expand does not blame on the claim.
-const catalogFault = "the catalog cannot expand"
 
 // checkType expands the least claim that uses a type, in each environment that offers it. CUE finds most faults in a
 // type only then. An environment may refuse that claim with good reason, which is no fault.
@@ -26,7 +22,9 @@ func (r *run) checkType(t catalog.Type) Check {
 		}
 		g, err := probe.Expand(r.Catalog, t, env, "")
 		if err != nil {
-			blame(&check, env.Name, err)
+			if refusal := blame(&check, env.Name, err); refusal != "" {
+				check.note("not tried in %s, which takes a sample claim: %s", env.Name, refusal)
+			}
 			continue
 		}
 		r.record(g, "type "+t.Name+" in "+env.Name)
@@ -37,7 +35,7 @@ func (r *run) checkType(t catalog.Type) Check {
 			// An environment need not grant access at all, so only a fault counts here.
 			if g, err := probe.Expand(r.Catalog, t, env, level); err == nil {
 				r.record(g, "type "+t.Name+" in "+env.Name)
-			} else if strings.Contains(err.Error(), catalogFault) {
+			} else {
 				blame(&check, env.Name, err)
 			}
 		}
@@ -45,21 +43,19 @@ func (r *run) checkType(t catalog.Type) Check {
 	return check
 }
 
-func blame(check *Check, environment string, err error) {
+// blame fails a check for the catalog's faults in err. If there are none, it returns why the claim was refused.
+func blame(check *Check, environment string, err error) (refusal string) {
 	problems, ok := errors.AsType[claim.Problems](err)
 	if !ok {
 		check.fail("in %s: %v", environment, err)
-		return
+		return ""
 	}
-	if ambiguous := problems[0]; strings.Contains(ambiguous.Message, "matches more than one environment") {
-		check.fail("in %s: %s", environment, ambiguous.Message)
-		return
+	refusal = problems[0].String()
+	for _, p := range problems {
+		if p.InCatalog {
+			check.fail("in %s: %s", environment, p.Message)
+			refusal = ""
+		}
 	}
-	faults := slices.DeleteFunc(slices.Clone(problems), func(p claim.Problem) bool { return !strings.HasPrefix(p.Message, catalogFault) })
-	for _, p := range faults {
-		check.fail("in %s: %s", environment, p.Message)
-	}
-	if len(faults) == 0 {
-		check.note("not tried in %s, which takes a sample claim: %s", environment, problems[0])
-	}
+	return refusal
 }
