@@ -29,10 +29,10 @@ func (p *pass) retire() map[string]usage {
 		objects = append(objects, all[key])
 		byOrigin[all[key].record.Node] = append(byOrigin[all[key].record.Node], all[key])
 	}
-	edges := p.edges(objects)
+	edges, unreleased := p.edges(objects), p.unreleasedWorkload()
 	for _, origin := range sortedKeys(byOrigin) {
 		if p.byOrigin[origin] == nil {
-			p.removed = append(p.removed, p.remove(origin, byOrigin[origin], edges))
+			p.removed = append(p.removed, p.remove(origin, byOrigin[origin], edges, unreleased))
 		}
 	}
 
@@ -69,7 +69,7 @@ func (p *pass) watch(o *object) {
 
 // remove marks the objects of a node that left the graph as spare, once nothing
 // needs them, and returns its status.
-func (p *pass) remove(origin string, objects []*object, edges dag) claim.NodeStatus {
+func (p *pass) remove(origin string, objects []*object, edges dag, unreleased string) claim.NodeStatus {
 	main := cmp.Or(mainOf(objects), objects[0])
 	id := cmp.Or(main.live.Label(claim.LabelNode), origin)
 	if p.byID[id] != nil {
@@ -98,8 +98,8 @@ func (p *pass) remove(origin string, objects []*object, edges dag) claim.NodeSta
 	if len(users) > 0 && !going {
 		return status(claim.ReasonStillNeeded, "stays until "+strings.Join(users, ", ")+" no longer uses it")
 	}
-	if held := p.unreleasedWorkload(); held != "" && main.record.Role == graph.Main && main.record.Data == nil && !going {
-		return status(claim.ReasonStillNeeded, "stays until "+held+" has been released")
+	if unreleased != "" && main.record.Role == graph.Main && main.record.Data == nil && !going {
+		return status(claim.ReasonStillNeeded, "stays until "+unreleased+" has been released")
 	}
 
 	// What the pods and the runner use goes after they do.
