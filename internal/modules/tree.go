@@ -9,8 +9,11 @@ import (
 	"strings"
 )
 
+// ScratchPrefix starts the name of the folder that "purlin plan" works in.
+const ScratchPrefix = "purlin-plan-"
+
 // local matches what Git and a local Terraform run leave beside a module. State and plans hold secrets.
-var local = regexp.MustCompile(`^\.git$|^\.terraform$|\.tfstate($|\.)|(^|\.)tfplan$`)
+var local = regexp.MustCompile(`^` + ScratchPrefix + `|^\.git$|^\.terraform$|\.tfstate($|\.)|(^|\.)tfplan$`)
 
 // A File is one file of a source.
 type File struct {
@@ -22,8 +25,22 @@ type File struct {
 // Files returns what may be published of fsys, in lexical order: all but .git, .terraform, state and plan files.
 // Flux does not unpack a link, so one to another of these files becomes a copy of it.
 func Files(fsys fs.FS) ([]File, error) {
-	var files []File
-	err := fs.WalkDir(fsys, ".", func(name string, d fs.DirEntry, err error) error {
+	files, others, err := walk(fsys, true)
+	if err == nil && len(others) > 0 {
+		return nil, fmt.Errorf("%s is not a regular file; if it is a link, copy its target in its place", others[0])
+	}
+	return files, err
+}
+
+// Served returns what Flux serves of fsys. A link is left out, unless the source is packaged and Files would copy it.
+func Served(fsys fs.FS, packaged bool) ([]File, error) {
+	files, _, err := walk(fsys, packaged)
+	return files, err
+}
+
+// walk also returns the names of what is not a regular file, and is not copied.
+func walk(fsys fs.FS, copyLinks bool) (files []File, others []string, err error) {
+	err = fs.WalkDir(fsys, ".", func(name string, d fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
@@ -33,8 +50,9 @@ func Files(fsys fs.FS) ([]File, error) {
 			return fs.SkipDir
 		case skip || d.IsDir():
 			return nil
-		case !d.Type().IsRegular() && !linksInside(fsys, name):
-			return fmt.Errorf("%s is not a regular file; if it is a link, copy its target in its place", name)
+		case !d.Type().IsRegular() && (!copyLinks || !linksInside(fsys, name)):
+			others = append(others, name)
+			return nil
 		}
 		info, err := fs.Stat(fsys, name)
 		if err != nil {
@@ -44,7 +62,7 @@ func Files(fsys fs.FS) ([]File, error) {
 		files = append(files, File{Path: name, Content: content, Executable: info.Mode()&0o100 != 0})
 		return err
 	})
-	return files, err
+	return files, others, err
 }
 
 // linksInside reports whether name links to a file that is published anyway. Following any other link could publish

@@ -50,14 +50,15 @@ func readModule(dir string) (*module, error) {
 	}
 	m := &module{dir: dir, files: map[string]*hcl.File{}, variables: map[string]declaration{}, outputs: map[string]declaration{}}
 	for _, f := range files {
-		if err := m.read(f.Name); err != nil {
+		if err := m.read(f); err != nil {
 			return nil, err
 		}
 	}
 	return m, nil
 }
 
-func (m *module) read(name string) error {
+func (m *module) read(f modules.ConfigFile) error {
+	name := f.Name
 	text, err := os.ReadFile(filepath.Join(m.dir, name))
 	if err != nil {
 		return err
@@ -70,7 +71,9 @@ func (m *module) read(name string) error {
 	if diags.HasErrors() {
 		return diags
 	}
-	m.files[name] = file
+	if m.files[name] = file; f.Shadowed {
+		return nil
+	}
 
 	// Terraform reports what is wrong with these blocks better than we could.
 	content, _, _ := file.Body.PartialContent(moduleSchema)

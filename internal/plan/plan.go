@@ -12,6 +12,7 @@ import (
 	"github.com/purlin-dev/purlin/composer"
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/resource"
+	"github.com/purlin-dev/purlin/internal/modules"
 	"github.com/purlin-dev/purlin/internal/spell"
 )
 
@@ -57,7 +58,7 @@ func Run(ctx context.Context, graphs []*graph.Graph, o Options) (Report, error) 
 		return Report{}, err
 	}
 	var err error
-	if r.scratch, err = os.MkdirTemp("", "purlin-plan-"); err != nil {
+	if r.scratch, err = os.MkdirTemp("", modules.ScratchPrefix); err != nil {
 		return Report{}, fmt.Errorf("cannot make a scratch folder: %w", err)
 	}
 	defer os.RemoveAll(r.scratch)

@@ -7,11 +7,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
 	tfjson "github.com/hashicorp/terraform-json"
 
+	"github.com/purlin-dev/purlin/internal/modules"
 	"github.com/purlin-dev/purlin/internal/tofu"
 )
 
@@ -26,7 +26,7 @@ type workspace struct {
 // prepare lays out a module as tofu-controller's runner does, but for its backend.
 func (r *run) prepare(ctx context.Context, dir, namespace string, j job, st state) (*workspace, error) {
 	source, path := moduleOf(j.spec)
-	if err := copySource(filepath.Join(dir, "source"), r.Sources[source]); err != nil {
+	if err := copySource(filepath.Join(dir, "source"), r.Sources[source], j.spec.Text("sourceRef", "kind")); err != nil {
 		return nil, fmt.Errorf("cannot copy the source %q: %w", source, err)
 	}
 	root := filepath.Join(dir, "source", path)
@@ -79,24 +79,18 @@ func (r *run) prepare(ctx context.Context, dir, namespace string, j job, st stat
 
 type object = map[string]any
 
-// copySource copies what Flux would serve of a source: no symbolic link, and no
-// working file of Git's or Terraform's. All of it, since modules call one another.
-func copySource(to string, from fs.FS) error {
-	return fs.WalkDir(from, ".", func(name string, d fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case d.IsDir() && (d.Name() == ".git" || d.Name() == ".terraform" || strings.HasPrefix(d.Name(), "purlin-plan-")):
-			return fs.SkipDir
-		case !d.Type().IsRegular() || strings.Contains(d.Name(), ".tfstate"):
-			return nil
-		}
-		text, err := fs.ReadFile(from, name)
-		if err != nil {
+// copySource copies all that Flux would serve of a source, since modules call one another.
+func copySource(to string, from fs.FS, kind string) error {
+	files, err := modules.Served(from, kind == "OCIRepository")
+	if err != nil {
+		return err
+	}
+	for _, f := range files {
+		if err := tofu.WriteFile(filepath.Join(to, f.Path), f.Content); err != nil {
 			return err
 		}
-		return tofu.WriteFile(filepath.Join(to, name), text)
-	})
+	}
+	return nil
 }
 
 // initialise runs init in a folder. A provider is downloaded once a run, and not once a node.
