@@ -28,6 +28,17 @@ const (
 	AnnotationOverride = Group + "/override"
 )
 
+// Annotations on every object of a node. They are a stored format, which
+// docs/architecture.md describes.
+const (
+	// AnnotationRecord says, in JSON, which release the object belongs to.
+	AnnotationRecord = Group + "/record"
+	// AnnotationIntent holds the manifest that was released, to send it again while it is held.
+	AnnotationIntent = Group + "/intent"
+	// AnnotationFallback holds the manifest to roll back to, until a release has passed.
+	AnnotationFallback = Group + "/fallback"
+)
+
 // Limits on a claim. They keep its objects below etcd's limit, and a reconcile
 // below gRPC's.
 const (

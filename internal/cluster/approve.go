@@ -76,7 +76,7 @@ func (c *Client) unspent(ctx context.Context, cl *Claim, tokens []string) []stri
 	}
 	var live []string
 	for _, o := range objects {
-		live = append(live, o.Annotation(claim.Group+"/record"))
+		live = append(live, o.Annotation(claim.AnnotationRecord))
 	}
 	for _, n := range cl.Status.Nodes {
 		live = append(live, n.Approval)

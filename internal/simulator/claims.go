@@ -84,6 +84,6 @@ func (c *Cluster) Restore() {
 // Objects returns the objects of one of a claim's nodes, sorted, leaving out Usages and outputs.
 func (c *Cluster) Objects(name, node string) []resource.Object {
 	return slices.DeleteFunc(c.List(""), func(o resource.Object) bool {
-		return o.Label(claim.LabelClaim) != name || o.Label(claim.LabelNode) != node || o.Annotation(claim.Group+"/record") == ""
+		return o.Label(claim.LabelClaim) != name || o.Label(claim.LabelNode) != node || o.Annotation(claim.AnnotationRecord) == ""
 	})
 }

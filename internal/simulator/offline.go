@@ -110,6 +110,5 @@ func (e Event) Restarts() bool {
 
 // Substantial reports whether an event is more than the composer's own bookkeeping.
 func (e Event) Substantial() bool {
-	const intent = claim.Group + "/intent"
-	return e.Object.Ref().Kind != usageKind && (e.Action != Changed || e.Before.Annotation(intent) != e.Object.Annotation(intent))
+	return e.Object.Ref().Kind != usageKind && (e.Action != Changed || e.Before.Annotation(claim.AnnotationIntent) != e.Object.Annotation(claim.AnnotationIntent))
 }

@@ -55,7 +55,7 @@ var serial = regexp.MustCompile(`"serial":\d+`)
 
 // change identifies one release of some inputs at one source revision.
 func change(terraform resource.Object, source string) string {
-	return version(terraform) + serial.FindString(terraform.Annotation(claim.Group+"/record")) + source
+	return version(terraform) + serial.FindString(terraform.Annotation(claim.AnnotationRecord)) + source
 }
 
 func (o *oracle) afterTick(events []simulator.Event) error {
@@ -176,7 +176,7 @@ func (v view) held(e simulator.Event) error {
 // rolledBack allows a rollback to drop what only the failed version had.
 func (v view) rolledBack(n *graph.Node) bool {
 	return slices.ContainsFunc(v.cluster.Objects(claimName, n.ID), func(o resource.Object) bool {
-		return strings.Contains(o.Annotation(claim.Group+"/record"), `"failure"`)
+		return strings.Contains(o.Annotation(claim.AnnotationRecord), `"failure"`)
 	})
 }
 
@@ -294,7 +294,7 @@ func (o *oracle) runsOnce(e simulator.Event, all []resource.Object) error {
 	}
 	last := o.lastRun[e.Node()]
 	o.lastRun[e.Node()] = e.Object
-	if run := func(job resource.Object) string { return runDigest.FindString(job.Annotation(claim.Group + "/record")) }; last != nil &&
+	if run := func(job resource.Object) string { return runDigest.FindString(job.Annotation(claim.AnnotationRecord)) }; last != nil &&
 		run(last) == run(e.Object) && healthy(o.cluster.Get("Job", last.Ref().Name)) {
 		return fmt.Errorf("%s ran again unchanged", e.Node())
 	}

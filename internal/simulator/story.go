@@ -37,13 +37,12 @@ func Tell(c source.Claim, old *source.Claim, failing []string) (Story, error) {
 			return Story{}, err
 		}
 	}
-	const intent = claim.Group + "/intent"
 	healthy := map[string]bool{}
 	for _, o := range cluster.List("") {
-		healthy[o.Annotation(intent)] = true
+		healthy[o.Annotation(claim.AnnotationIntent)] = true
 	}
 	cluster.Fails = func(o resource.Object) bool {
-		return slices.Contains(failing, o.Label(claim.LabelNode)) && (o.Terminating() || !healthy[o.Annotation(intent)])
+		return slices.Contains(failing, o.Label(claim.LabelNode)) && (o.Terminating() || !healthy[o.Annotation(claim.AnnotationIntent)])
 	}
 
 	before := cluster.Status(c.Name)

@@ -22,7 +22,7 @@ const (
 	passwordMark = "hunter2-"
 )
 
-func intent(o resource.Object) string { return o.Annotation(claim.Group + "/intent") }
+func intent(o resource.Object) string { return o.Annotation(claim.AnnotationIntent) }
 
 // version identifies one object with one content.
 func version(o resource.Object) string { return o.UID() + intent(o) }

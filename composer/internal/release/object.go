@@ -66,9 +66,9 @@ type object struct {
 
 // readObject returns what was last sent for an object in the cluster.
 func readObject(live resource.Object) *object {
-	o := &object{ref: live.Ref(), live: live, intent: live.Annotation(intentAnnotation), fallback: live.Annotation(fallbackAnnotation)}
+	o := &object{ref: live.Ref(), live: live, intent: live.Annotation(claim.AnnotationIntent), fallback: live.Annotation(claim.AnnotationFallback)}
 	o.key = keyOf(o.ref)
-	err := json.Unmarshal([]byte(live.Annotation(recordAnnotation)), &o.record)
+	err := json.Unmarshal([]byte(live.Annotation(claim.AnnotationRecord)), &o.record)
 	if o.damaged = err != nil || o.record.Version != recordVersion || o.record.Node == ""; o.damaged {
 		o.record = guessRecord(live)
 	}
@@ -109,7 +109,7 @@ func (o *object) template() resource.Object {
 	m.Set(o.ref.Name, "metadata", "name")
 	for _, field := range []string{"labels", "annotations"} {
 		for k, v := range o.live.Map("metadata", field) {
-			ours := k == recordAnnotation || k == intentAnnotation || k == fallbackAnnotation
+			ours := k == claim.AnnotationRecord || k == claim.AnnotationIntent || k == claim.AnnotationFallback
 			if !ours && !strings.Contains(k, "crossplane.io/") && !strings.Contains(k, "kubernetes.io/") {
 				m.Set(v, "metadata", field, k)
 			}
@@ -128,10 +128,10 @@ func (o *object) manifest() resource.Object {
 	if len(o.data) > 0 {
 		m["data"] = o.data
 	}
-	m.Set(string(ref.Marshal(o.record)), "metadata", "annotations", recordAnnotation)
-	m.Set(o.intent, "metadata", "annotations", intentAnnotation)
+	m.Set(string(ref.Marshal(o.record)), "metadata", "annotations", claim.AnnotationRecord)
+	m.Set(o.intent, "metadata", "annotations", claim.AnnotationIntent)
 	if o.fallback != "" {
-		m.Set(o.fallback, "metadata", "annotations", fallbackAnnotation)
+		m.Set(o.fallback, "metadata", "annotations", claim.AnnotationFallback)
 	}
 	// What we hold, or keep for an autoscaler, is what we read, and reads can be stale. This makes the API
 	// server refuse the write where it would undo a release or a scaling. Crossplane cannot take a uid here.

@@ -8,21 +8,10 @@ import (
 	"github.com/purlin-dev/purlin/composer/graph"
 )
 
-// The annotations on every object that the composer sends. They are a stored
-// format: docs/architecture.md describes it, and golden tests pin it.
-const (
-	// recordAnnotation holds a record, as JSON.
-	recordAnnotation = claim.Group + "/record"
-	// intentAnnotation holds the manifest that was released, to send it again while it is held.
-	intentAnnotation = claim.Group + "/intent"
-	// fallbackAnnotation holds the manifest of the revision in record.Good.
-	fallbackAnnotation = claim.Group + "/fallback"
-)
-
 const recordVersion = 1
 
 // A record says which release an object belongs to. It also holds the few
-// values that may change without a new revision.
+// values that may change without a new revision. Golden tests pin its JSON.
 type record struct {
 	Version int `json:"v"`
 	// Node is the node's origin, and Key the object's key in it.

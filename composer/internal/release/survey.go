@@ -119,7 +119,7 @@ func (p *pass) dropped(o *object) bool {
 // a claim of this name made it: that is what a restore or a retention leaves.
 func (p *pass) owns(live resource.Object) bool {
 	controller := live.Controller()
-	return live.Label(claim.LabelClaim) == p.name && live.Annotation(recordAnnotation) != "" &&
+	return live.Label(claim.LabelClaim) == p.name && live.Annotation(claim.AnnotationRecord) != "" &&
 		(controller == nil || controller.Text("uid") == p.Claim.UID())
 }
 
