@@ -90,7 +90,7 @@ func (r *run) readModule(check *Check, name string) *importer.Module {
 		check.note("its source is not at hand; give it with --modules %s=DIR", sourceName)
 		return nil
 	}
-	fsys, err := fs.Sub(source, path.Clean(dir))
+	fsys, err := fs.Sub(source.FS, path.Clean(dir))
 	if err != nil {
 		check.fail("%q is not a path inside its source", dir)
 		return nil

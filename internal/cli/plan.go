@@ -121,7 +121,7 @@ func byFluxName(c *catalog.Catalog, finder modules.Finder) map[string]fs.FS {
 	for _, env := range c.DescribeEnvironments() {
 		for key, s := range env.Sources {
 			if source, ok := finder.Find(key); ok {
-				found[s.Name] = source
+				found[s.Name] = source.FS
 			}
 		}
 	}

@@ -47,7 +47,7 @@ func (p *Package) build(c *catalog.Catalog, o Options) error {
 	}
 	for _, name := range ociSources(c) {
 		if source, ok := o.Modules.Find(name); ok {
-			if err := add(name, func() (*oci.Artifact, error) { return oci.Flux(source) }); err != nil {
+			if err := add(name, func() (*oci.Artifact, error) { return oci.Flux(source.FS) }); err != nil {
 				return err
 			}
 		}

@@ -32,7 +32,8 @@ type Finder struct {
 
 // A Source is a tree of modules.
 type Source struct {
-	fs.FS
+	// FS is not embedded, which would hide that it can read links.
+	FS fs.FS
 	// Location is what messages call it.
 	Location string
 }
