@@ -33,6 +33,13 @@ func newWorld(t *testing.T) *world {
 	return w
 }
 
+// use switches to a catalog that has all of the library, and this CUE.
+func (w *world) use(text string) {
+	var err error
+	w.catalog, err = catalog.Load(catalog.Files{"c.cue": "package c\nimport \"purlin.dev/std\"\nstd.#Catalog\ntypes: std.types\nworkloads: std.workloads\n" + text})
+	w.Expect(err).NotTo(HaveOccurred())
+}
+
 // put stores a claim whose spec is in YAML's flow style, without the outer braces.
 func (w *world) put(name, spec string) {
 	c := claim.Claim{Name: name, Namespace: w.Namespace}
@@ -52,6 +59,21 @@ func (w *world) settle() claim.Status {
 	w.Expect(err).NotTo(HaveOccurred())
 	w.events = w.Log[start:]
 	return w.Status("shop")
+}
+
+// runWithout gives the cluster time to settle, while the objects of one kind stand still.
+func (w *world) runWithout(kind string) claim.Status {
+	start := len(w.Log)
+	for range 30 {
+		w.reconcile()
+		w.Tick(func(o resource.Object) bool { return o.Ref().Kind != kind })
+	}
+	w.events = w.Log[start:]
+	return w.Status("shop")
+}
+
+func (w *world) setStatus(o resource.Object, status map[string]any) {
+	w.Put(simulator.With(w.Get(o.Ref().Kind, o.Ref().Name), status, "status"))
 }
 
 func (w *world) reconcile() simulator.Reconciliation {

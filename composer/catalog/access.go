@@ -71,6 +71,9 @@ func (x *expansion) expandIdentity() {
 	if x.instantiateFor(e, map[string]any{"roles": roles}, e.path); e.broken {
 		return
 	}
+	if f := x.identity.params.Fields["roles"]; f != nil {
+		e.node.Grants = f.Var
+	}
 	all := e.node.Outputs["roles"]
 	e.node.Outputs = map[string]graph.Output{}
 	for key := range roles {

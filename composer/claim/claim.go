@@ -35,7 +35,7 @@ const (
 	AnnotationRecord = Group + "/record"
 	// AnnotationIntent holds the manifest that was released, to send it again while it is held.
 	AnnotationIntent = Group + "/intent"
-	// AnnotationFallback holds the manifest to roll back to, until a release has passed.
+	// AnnotationFallback holds the last healthy manifest, until a release has passed.
 	AnnotationFallback = Group + "/fallback"
 )
 

@@ -57,6 +57,8 @@ type Node struct {
 	Rollback bool `json:"rollback,omitempty"`
 	// Once keeps a run that has succeeded, whatever changes after it.
 	Once bool `json:"once,omitempty"`
+	// Grants names a Terraform variable whose entries stay until the pods that were released with them have gone.
+	Grants string `json:"grants,omitempty"`
 	// Peers lists the placements that let the node's pods leave the cluster or,
 	// for an offloading, the peers that it selects.
 	Peers []Placement `json:"peers,omitempty"`

@@ -74,13 +74,13 @@ func (o *oracle) afterTick(events []simulator.Event) error {
 }
 
 func (o *oracle) afterReconcile(r simulator.Reconciliation, events []simulator.Event, repeat bool) error {
-	v := view{oracle: o, graph: r.Request.Graph, objects: o.before, memo: map[string]bool{}}
+	v := view{oracle: o, graph: r.Request.Graph, objects: o.before, memo: map[string]bool{}, widened: true}
 	if o.stale {
 		v.objects = slices.AppendSeq(slices.Clip(o.before), maps.Values(r.Request.Observed))
 	}
 	all := o.cluster.List("")
 	for _, e := range events {
-		if err := cmp.Or(v.gated(e), v.held(e), o.outlivesUsers(e, all, 2), v.asksApproval(e), o.runsOnce(e, all)); err != nil {
+		if err := cmp.Or(v.gated(e), v.held(e), o.outlivesUsers(e, all, 2), v.asksApproval(e), o.keepsRoles(e, all), o.runsOnce(e, all)); err != nil {
 			return err
 		}
 	}
@@ -200,6 +200,20 @@ func (o *oracle) outlivesUsers(e simulator.Event, all []resource.Object, promise
 	return nil
 }
 
+// keepsRoles is promise 2 for access: no Deployment loses the role that its pods have.
+func (o *oracle) keepsRoles(e simulator.Event, all []resource.Object) error {
+	if e.Action != simulator.Changed || e.Node() != graph.Identity {
+		return nil
+	}
+	for _, user := range all {
+		key := strings.TrimPrefix(user.Text("spec", "template", "metadata", "annotations", claim.Group+"/role"), "simulated-")
+		if user.Ref().Kind == "Deployment" && roles(e.Before)[key] != nil && roles(e.Object)[key] == nil {
+			return fmt.Errorf("promise 2: %s lost its role", user.Ref())
+		}
+	}
+	return nil
+}
+
 // truthful is promise 3.
 func (v view) truthful(s claim.Status) error {
 	if (v.graph == nil) != (s.Phase == claim.Invalid) {
@@ -216,6 +230,7 @@ func (v view) truthful(s claim.Status) error {
 		}
 		return nil
 	}
+	v.memo, v.widened = map[string]bool{}, false
 	for _, n := range v.graph.Nodes {
 		if !v.passed(n) {
 			return fmt.Errorf("promise 3: the claim is Ready, and %s is not", n.ID)

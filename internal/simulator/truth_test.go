@@ -51,6 +51,8 @@ type view struct {
 	graph   *graph.Graph
 	objects []resource.Object
 	memo    map[string]bool
+	// widened lets the identity node hold more grants than are wanted, as it does until their users have gone.
+	widened bool
 }
 
 // passed reports whether a node, and all that it needs, has been healthy as it is wanted now.
@@ -101,8 +103,26 @@ func (v view) matches(n *graph.Node, want, o resource.Object) bool {
 			data[key], _ = o.SecretValue(key)
 		}
 		return v.alike(want.Get("stringData"), data, true)
+	case n.Grants != "" && v.widened:
+		return want.Ref() == o.Ref() && v.grantsAll(roles(want), roles(o))
 	}
 	return want.Ref() == o.Ref() && v.alike(want.Get("spec"), o.Get("spec"), true)
+}
+
+func roles(identity resource.Object) resource.Object {
+	all, _ := variable(identity, "roles").(object)
+	return all
+}
+
+func (v view) grantsAll(want, got resource.Object) bool {
+	for key := range want {
+		for _, statement := range want.List(key, "statements") {
+			if !slices.ContainsFunc(got.List(key, "statements"), func(s resource.Object) bool { return v.alike(object(statement), object(s), true) }) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 var (

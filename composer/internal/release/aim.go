@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/internal/health"
 )
@@ -34,6 +35,8 @@ type target struct {
 	token string
 	// approved says that an approved plan is being applied.
 	approved bool
+	// leftover is an object that the node no longer has, and retains.
+	leftover claim.ObjectRef
 }
 
 // aim picks a node's target, and assesses it.
@@ -45,10 +48,12 @@ func (p *pass) aim(n *node) (*target, *stop) {
 	if stop != nil {
 		return nil, stop
 	}
-	if !n.Rollback {
-		return p.stage(n, want, true), nil
+	if n.Rollback {
+		return p.aimOrRollBack(n, want), nil
 	}
-	return p.aimOrRollBack(n, want), nil
+	t := p.stage(n, want, true)
+	t.good = n.lastGranted(t.revision)
+	return t, nil
 }
 
 // serialFor returns the serial of the release of a revision: the one under way, or the next.

@@ -32,6 +32,8 @@ type binder struct {
 	// lookup returns an output's value. If it is nil, references stay as typed.
 	lookup func(id, output string) (value, bool)
 	have   []*object
+	// amend, if it is set, may change an object before the revision is taken.
+	amend func(*object)
 
 	names map[string]string
 	// inSecret says that sensitive values are allowed, and salts collects theirs.
@@ -48,6 +50,7 @@ func (p *pass) bind(n *node, runRevision string) (*bound, *stop) {
 		}
 		return value{}, false
 	}}
+	b.amend = func(o *object) { p.widen(n, o) }
 	want := b.bind(n.Node, runRevision)
 	return want, b.stop
 }
@@ -98,6 +101,9 @@ func (b *binder) object(from graph.Object) *object {
 		o.ref.Name = b.names[from.Key]
 	}
 	o.key, o.intent = keyOf(o.ref), ref.FillJSON(from.Manifest, b.resolve)
+	if b.amend != nil && b.stop == nil {
+		b.amend(o)
+	}
 	return o
 }
 

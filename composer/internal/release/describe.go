@@ -14,6 +14,8 @@ import (
 	"github.com/purlin-dev/purlin/composer/internal/ref"
 )
 
+const reasonLeftover = "ObjectRetained"
+
 // describe sets the status of a released node.
 func (p *pass) describe(n *node, t *target) {
 	s, v := &n.status, t.verdict
@@ -34,6 +36,9 @@ func (p *pass) describe(n *node, t *target) {
 		} else {
 			s.Phase = claim.Ready
 		}
+	case s.Phase == claim.Ready && t.leftover.Name != "":
+		s.Reason = reasonLeftover
+		s.Message = n.ID + " keeps " + t.leftover.String() + ", which it no longer uses; delete that by hand, or set deletionPolicy: Delete"
 	case s.Phase == claim.Ready && (v.State != health.Healthy || v.Message == ""):
 		s.Reason, s.Message = "", ""
 	case v.Retrying && n.prior.Revision == t.revision && n.prior.Phase == s.Phase:

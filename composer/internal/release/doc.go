@@ -1,7 +1,7 @@
 // Package release advances a claim's objects towards its graph.
 //
 // One pass surveys what exists, takes each node in release order, and ends with
-// three steps over the whole:
+// four steps over the whole:
 //
 //	survey   index what exists, and find what Crossplane no longer shows
 //	bind     fill references from outputs; the result's digest is the revision
@@ -9,6 +9,7 @@
 //	assess   apply the health rules to it
 //	guard    refuse a change that would lose or leak data, or take a name
 //	decide   release, hold or wait
+//	narrow   take away the grants that no pod has any more
 //	retire   drop what nothing needs, and watch it until it is gone
 //	usages   order the teardown
 //	report   status, and when to look again

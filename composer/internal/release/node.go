@@ -21,6 +21,10 @@ type node struct {
 	values        map[string]value
 	// open says that its dependants may be released.
 	open bool
+	// settled says that it has passed, and that no pod of an earlier release is at work.
+	settled bool
+	// widened says that it sends more grants than are wanted, and narrowing that it need not.
+	widened, narrowing bool
 	// blocker is the node at the root of its wait.
 	blocker *node
 	// lent is the object of another claim that it stands for.
@@ -132,8 +136,10 @@ func (p *pass) override(n *node) {
 
 // release sends a target, and marks what it has replaced as spare.
 func (p *pass) release(n *node, t *target) {
-	n.open = t.passed
-	needs := p.needsOf(n, t)
+	// A CronJob's running Jobs were made from the template before.
+	busy := slices.ContainsFunc(t.objects, func(o *object) bool { return len(o.live.List("status", "active")) > 0 })
+	n.open, n.settled = t.passed, t.passed && !busy
+	needs := p.needsOf(n)
 	for _, o := range t.objects {
 		o.record.Version, o.record.Node = recordVersion, n.Origin
 		o.record.Revision, o.record.Serial, o.record.Stage, o.record.Run = t.revision, t.serial, t.stage, t.run
@@ -149,14 +155,16 @@ func (p *pass) release(n *node, t *target) {
 	}
 	p.safeguard(n, t)
 
-	// A CronJob's running Jobs were made from the template before.
-	busy := slices.ContainsFunc(t.objects, func(o *object) bool { return len(o.live.List("status", "active")) > 0 })
-	settled := !busy && (t.passed || t.failure != nil && t.verdict.State == health.Healthy)
+	replaced := n.settled || t.failure != nil && t.verdict.State == health.Healthy
 	// What old pods mount goes after they do.
 	oldPods := slices.ContainsFunc(n.have, func(o *object) bool { return p.sent[o.key].held && o.record.anchors() })
 	for _, o := range n.have {
-		if sent := p.sent[o.key]; sent.held {
-			sent.spare = sent.spare || settled && (o.record.anchors() || !oldPods) || t.displaces(o)
+		switch sent := p.sent[o.key]; {
+		case !sent.held:
+		case p.retainsLeftover(n, o):
+			t.leftover = o.ref
+		default:
+			sent.spare = sent.spare || replaced && (o.record.anchors() || !oldPods) || t.displaces(o)
 		}
 	}
 	p.describe(n, t)
@@ -172,7 +180,7 @@ func (t *target) displaces(o *object) bool {
 }
 
 // needsOf returns a record with the edges of a release.
-func (p *pass) needsOf(n *node, t *target) record {
+func (p *pass) needsOf(n *node) record {
 	var r record
 	for _, id := range n.Needs {
 		need := p.byID[id]
@@ -180,7 +188,7 @@ func (p *pass) needsOf(n *node, t *target) record {
 			r.Uses = append(r.Uses, need.lent)
 		}
 	}
-	if t.passed {
+	if n.settled && !n.widened {
 		return r
 	}
 	var before []string

@@ -76,6 +76,9 @@ func Advance(req Request) Response {
 		for _, n := range p.nodes {
 			p.advance(n)
 		}
+		for _, n := range p.nodes {
+			p.narrow(n)
+		}
 		usages = p.retire()
 	}
 

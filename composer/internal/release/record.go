@@ -3,6 +3,7 @@ package release
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
@@ -36,7 +37,7 @@ type record struct {
 	// Uses holds the objects of other claims that it needs.
 	Uses []claim.ObjectRef `json:"uses,omitempty"`
 
-	// Good is the revision to roll back to, until this one passes.
+	// Good is the last healthy revision, until this one passes.
 	Good string `json:"good,omitempty"`
 	// Failure is set on a release that is itself a rollback.
 	Failure *failure `json:"failure,omitempty"`
@@ -83,6 +84,11 @@ type approval struct {
 func (r record) compare(other record) int {
 	stage := func(r record) int { return cmp.Or(r.Stage, math.MaxInt) }
 	return cmp.Or(cmp.Compare(r.Serial, other.Serial), cmp.Compare(stage(r), stage(other)))
+}
+
+// uses reports whether the object's pods, new or old, may be using a node.
+func (r record) uses(origin string) bool {
+	return slices.Contains(r.Needs, origin) || slices.Contains(r.Lingers, origin)
 }
 
 // anchors reports whether the object stands for its node: it has pods or a

@@ -85,7 +85,7 @@ func readyMessage(nodes []claim.NodeStatus) string {
 		message = nodes[0].ID + " is ready"
 	}
 	for _, n := range nodes {
-		if n.Reason == "Suspended" || n.Reason == "NoClusterSelected" {
+		if n.Reason == "Suspended" || n.Reason == "NoClusterSelected" || n.Reason == reasonLeftover {
 			return message + "; " + n.Message
 		}
 	}

@@ -173,6 +173,15 @@ func (p *pass) safeguardObjects(n *node, t *target) {
 	}
 }
 
+// retainsLeftover reports whether an object that a node's type no longer makes must stay for its data.
+func (p *pass) retainsLeftover(n *node, o *object) bool {
+	main := mainOf(n.have)
+	if n.Data == nil || o.record.Data == nil || o.record.Naming != "" || main == nil || main.record.Data == nil {
+		return false
+	}
+	return !n.Data.Delete || !main.record.Data.Delete
+}
+
 // approvedChange stops a change to a node that is made of objects until it is approved.
 func (p *pass) approvedChange(n *node, t *target) *stop {
 	head := n.head()

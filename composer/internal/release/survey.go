@@ -139,10 +139,13 @@ func (p *pass) findRenames() {
 	}
 }
 
-// mainOf returns the first Main object, or nil.
+// mainOf returns the first Main object of the latest release, or nil.
 func mainOf(objects []*object) *object {
-	if i := slices.IndexFunc(objects, func(o *object) bool { return o.record.Role == graph.Main }); i >= 0 {
-		return objects[i]
+	var main *object
+	for _, o := range objects {
+		if o.record.Role == graph.Main && (main == nil || o.record.Serial > main.record.Serial) {
+			main = o
+		}
 	}
-	return nil
+	return main
 }
