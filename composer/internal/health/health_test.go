@@ -37,7 +37,8 @@ func TestKinds(t *testing.T) {
 		"DeploymentLate": {
 			"Deployment", two + "status: {observedGeneration: 2, conditions: [{type: Progressing, reason: ProgressDeadlineExceeded}]}", health.Failed, "DeadlineExceeded",
 		},
-		"JobStarted":     {"Job", "status: {active: 1, startTime: '2026-01-01T00:00:00Z'}", health.Working, "Running"},
+		"JobStarted":     {"Job", "status: {active: 1, startTime: '2026-01-01T00:00:00Z'}", health.Working, "Starting"},
+		"JobRunning":     {"Job", "status: {active: 1, ready: 1}", health.Working, "Running"},
 		"JobComplete":    {"Job", "status: {conditions: [{type: Complete, status: 'True'}]}", health.Healthy, ""},
 		"JobFailed":      {"Job", "status: {conditions: [{type: Failed, status: 'True'}]}", health.Failed, "JobFailed"},
 		"CronJob":        {"CronJob", "spec: {}", health.Healthy, ""},

@@ -47,10 +47,19 @@ func job(o resource.Object) Verdict {
 	if c := o.Condition("Failed"); isTrue(c) {
 		return Verdict{State: Failed, Reason: "JobFailed", Message: "failed (see kubectl logs job/" + o.Ref().Name + ")", Cause: c.Text("message")}
 	}
-	if o.Get("status", "ready") != nil && o.Int("status", "ready") == 0 {
-		return Verdict{State: Working, Reason: "Running", Message: "has no running pod yet"}
+	if !Started(o) {
+		return Verdict{State: Working, Reason: "Starting", Message: "has no running pod yet"}
 	}
-	return Verdict{State: Working, Reason: "Running", Message: "is running"}
+	return Verdict{State: Working, Reason: Running, Message: "is running"}
+}
+
+// Running is the reason of a Job that has started and not ended.
+const Running = "Running"
+
+// Started reports whether a Job shows a pod that is ready, or that has succeeded.
+func Started(job resource.Object) bool {
+	status := job.Map("status")
+	return status.Int("ready") > 0 || status.Int("succeeded") > 0 || len(status.List("uncountedTerminatedPods", "succeeded")) > 0
 }
 
 // route differs from kstatus, which does not see the conditions under each parent.

@@ -139,7 +139,7 @@ const (
 
 func (p *pass) ttl(s claim.Status) time.Duration {
 	moving := p.tidying || s.Phase != claim.Invalid && slices.ContainsFunc(s.Nodes, func(n claim.NodeStatus) bool {
-		return n.Phase == claim.Progressing || slices.Contains([]string{"Destroying", "Retaining", "Deleting", reasonNameInUse, "PreviousRunActive"}, n.Reason)
+		return n.Phase == claim.Progressing || slices.Contains([]string{"Destroying", "Retaining", "Deleting", reasonNameInUse, reasonRunActive, reasonRunReplaced}, n.Reason)
 	})
 	unwatched := p.Claim.Condition("Responsive").Text("status") == "False"
 	ttl := ttlSettled

@@ -102,6 +102,10 @@ func (p *pass) remove(origin string, objects []*object, edges dag, unreleased st
 		return status(claim.ReasonStillNeeded, "stays until "+unreleased+" has been released")
 	}
 
+	if i := slices.IndexFunc(objects, atWork); i >= 0 {
+		return status(reasonRunActive, "stays until its run, "+objects[i].ref.String()+", has ended")
+	}
+
 	// What the pods and the runner use goes after they do.
 	anchored := slices.ContainsFunc(objects, func(o *object) bool { return o.record.anchors() })
 	for _, o := range objects {
