@@ -5,7 +5,6 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/internal/simulator"
 )
@@ -67,6 +66,9 @@ func TestChangesThatWouldLoseData(t *testing.T) {
 	cases := map[string]struct{ from, to, node, reason, says string }{
 		"Rename":         {"a: {" + network + "}", "b: {" + network + "}", "infra.b", claim.ReasonRenamed, "add movedFrom: a"},
 		"MoveForgotten":  {"b: {movedFrom: a, " + network + "}", "b: {" + network + "}", "infra.b", claim.ReasonRenamed, "add movedFrom: a"},
+		"MoveAndRetype":  {"b: {movedFrom: a, " + network + "}", "b: {bucket: {}}", "infra.b", claim.ReasonRenamed, "add movedFrom: a"},
+		"MoveMisspelt":   {"a: {" + network + "}", "a: {movedFrom: z, " + network + "}", "infra.a", claim.ReasonRenamed, "remove movedFrom"},
+		"MoveOntoLive":   {"a: {" + network + "}, b: {" + network + "}", "b: {movedFrom: a, " + network + "}", "infra.b", claim.ReasonRenamed, "remove movedFrom"},
 		"Retype":         {"a: {" + network + "}", "a: {bucket: {}}", "infra.a", claim.ReasonChangeRefused, `its type from "network" to "bucket"`},
 		"Replace":        {"a: {" + network + "}", "a: {network: {cidr: 10.1.0.0/16}}", "infra.a", claim.ReasonChangeRefused, "network.cidr"},
 		"AnotherState":   {"a: {" + network + "}", "a: {state: {key: k}, " + network + "}", "infra.a", claim.ReasonChangeRefused, "its state"},
@@ -182,6 +184,27 @@ func TestSharing(t *testing.T) {
 	w.Expect(w.did(simulator.Destroyed, "Terraform")).To(ConsistOf("infra.db"))
 }
 
+func TestAnInvalidOwnerLeavesTheBorrowersGateAsItWas(t *testing.T) {
+	owner := func(bucket, size string) string {
+		return "infra: {b: {" + bucket + "}, db: {postgres: {subnetIds: [a], size: " + size + "}, dependsOn: [infra.b], shareWith: [shop]}}"
+	}
+	borrower := func(image string) string {
+		return "app: {image: " + image + ", env: {H: $(infra.d.host)}}, infra: {d: {ref: {claim: owner, key: db}}}"
+	}
+	const typo = ", app: {imaeg: x}"
+	w := newWorld(t)
+	w.put("owner", owner(plain, "small"))
+	w.apply(borrower("first"))
+	w.put("owner", owner(plain, "small")+typo)
+	w.Expect(w.apply(borrower("second"))).To(beIn(claim.Ready))
+
+	w.failing = []string{"infra.b"}
+	w.put("owner", owner(versioned, "large"))
+	w.apply(borrower("third"))
+	w.put("owner", owner(versioned, "large")+typo)
+	w.Expect(w.settle().Node("app")).To(beIn(claim.Held))
+}
+
 func TestASharedSecretOfUnknownTypeStaysInSecrets(t *testing.T) {
 	w := newWorld(t)
 	w.put("owner", "infra: {m: {module: {source: modules, path: m, outputs: {key: {sensitive: true}}}, shareWith: [shop]}}")
@@ -202,13 +225,7 @@ func TestPromise8ADigestCannotBeGuessedFrom(t *testing.T) {
 
 func TestARetainedStateInAnotherBackendIsNotReplacedUnasked(t *testing.T) {
 	w := newWorld(t)
-	var err error
-	w.catalog, err = catalog.Load(catalog.Files{"c.cue": `package c
-		import "purlin.dev/std"
-		std.#Catalog
-		types: std.types
-		environments: e: {namespaces: ["*"], backend: "s3", backends: s3: hcl: "{state}"}`})
-	w.Expect(err).NotTo(HaveOccurred())
+	w.use(`environments: e: {namespaces: ["*"], backend: "s3", backends: s3: hcl: "{state}"}`)
 	w.Expect(w.apply("infra: {a: {network: {cidr: 10.0.0.0/16}}}")).To(beIn(claim.Ready), "a plan that destroys nothing goes ahead")
 	w.Expect(w.object("infra.a").Text("spec", "approvePlan")).To(Equal("auto"))
 	w.apply("")

@@ -34,7 +34,7 @@ func readNode(v any) NodeStatus {
 		Approval: f.text("approval"), OverriddenUntil: f.text("overriddenUntil"),
 	}
 	if s := f.object("shared"); s != nil {
-		n.Shared = &Shared{Type: s.text("type"), With: readList(s["with"], textOf), Secrets: readMap(s["secrets"], readSecretKey)}
+		n.Shared = &Shared{Type: s.text("type"), With: readList(s["with"], textOf), Open: s["open"] == true, Secrets: readMap(s["secrets"], readSecretKey)}
 	}
 	return n
 }
@@ -97,6 +97,9 @@ func writeNode(n NodeStatus) any {
 		shared := map[string]any{"type": n.Shared.Type, "with": convertList(n.Shared.With, writeText)}
 		if len(n.Shared.Secrets) > 0 {
 			shared["secrets"] = convertMap(n.Shared.Secrets, func(k SecretKey) any { return map[string]any{"name": k.Name, "key": k.Key} })
+		}
+		if n.Shared.Open {
+			shared["open"] = true
 		}
 		f["shared"] = shared
 	}

@@ -81,8 +81,10 @@ type NodeStatus struct {
 // Shared tells the claims that ref a node what it is and where its sensitive
 // outputs are.
 type Shared struct {
-	Type    string               `json:"type"`
-	With    []string             `json:"with"`
+	Type string   `json:"type"`
+	With []string `json:"with"`
+	// Open says that the node has passed at the revision that its claim last validly asked for.
+	Open    bool                 `json:"open,omitempty"`
 	Secrets map[string]SecretKey `json:"secrets,omitempty"`
 }
 

@@ -23,6 +23,7 @@ func statusSchema() extv1.JSONSchemaProps {
 		"shared": fields("What the claims that may ref it need to know.", props{
 			"type": text("The entry's type."),
 			"with": list("The claims that may ref it.", text("")),
+			"open": {Type: "boolean", Description: "Whether it has been healthy at its wanted revision."},
 			"secrets": mapOf("Where each sensitive output is.",
 				fields("", props{"name": text("The Secret's name."), "key": text("The key in it.")})),
 		}),

@@ -87,7 +87,7 @@ func (c *Cluster) lend(g *graph.Graph, n *graph.Node) {
 		with = append(with, shared.With...)
 	}
 	status.Nodes = append(slices.DeleteFunc(status.Nodes, func(s claim.NodeStatus) bool { return s.ID == b.Node }), claim.NodeStatus{
-		ID: b.Node, Phase: claim.Ready, Passed: "simulated", Shared: &claim.Shared{Type: b.Type, With: with},
+		ID: b.Node, Phase: claim.Ready, Passed: "simulated", Shared: &claim.Shared{Type: b.Type, With: with, Open: true},
 	})
 	outputs := map[string]json.RawMessage{}
 	maps.Copy(outputs, status.Outputs[strings.TrimPrefix(b.Node, "infra.")])

@@ -18,6 +18,8 @@ var claimKind = claim.ObjectRef{APIVersion: claim.APIVersion, Kind: claim.Kind}
 func (p *pass) borrow(n *node, closed *stop) {
 	var refused *stop
 	switch own := mainOf(n.have); {
+	case p.renamed[n.Origin] != "":
+		refused = p.looksRenamed(n)
 	case own != nil:
 		refused = refuse(claim.ReasonChangeRefused, "is still this claim's own "+own.ref.String()+"; put its entry back, or first remove it together with all that uses it")
 	case n.Borrowed.Claim == "":
@@ -66,9 +68,7 @@ func (p *pass) borrowEntry(n *node) *stop {
 		}
 	}
 
-	passed := theirs.Passed != "" && (theirs.Phase == claim.Ready || theirs.Phase == claim.Degraded ||
-		theirs.Reason == claim.ReasonClaimInvalid || theirs.Reason == claim.ReasonPlanPending || theirs.Reason == "DeletePending")
-	if !passed || !current {
+	if !theirs.Shared.Open || !current {
 		return &stop{reason: "OwnerNotReady", message: "waits for " + what + detail(theirs)}
 	}
 	n.open = true

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/internal/health"
 	"github.com/purlin-dev/purlin/composer/internal/ref"
 	"github.com/purlin-dev/purlin/composer/resource"
@@ -30,6 +31,7 @@ func (p *pass) guard(n *node, t *target) *stop {
 		p.fixedSettings(n, t),
 		p.available(n, t),
 		p.existingState(n, t),
+		p.soleManager(n, t),
 		p.reflection(n),
 		p.keepsPeers(n, t),
 		p.exclusive(n, t),
@@ -40,7 +42,7 @@ func (p *pass) guard(n *node, t *target) *stop {
 
 // guardUnchanged covers what can change while the objects do not.
 func (p *pass) guardUnchanged(n *node, t *target) *stop {
-	return cmp.Or(p.fixedSettings(n, t), p.anchored(n))
+	return cmp.Or(p.fixedSettings(n, t), p.soleManager(n, t), p.exclusive(n, t), p.anchored(n))
 }
 
 func (p *pass) suspended(n *node) *stop {
@@ -54,6 +56,13 @@ func (p *pass) looksRenamed(n *node) *stop {
 	old := p.renamed[n.Origin]
 	if old == "" {
 		return nil
+	}
+	if main := mainOf(p.have[old]); main.live.Label(claim.LabelNode) == n.ID {
+		remedy := "add movedFrom: " + strings.TrimPrefix(old, "infra.")
+		if old == n.ID {
+			remedy = "remove movedFrom"
+		}
+		return refuse(claim.ReasonRenamed, fmt.Sprintf("would lose its %s; to keep that %s, or to replace it first remove the entry in a change of its own", main.ref, remedy))
 	}
 	return refuse(claim.ReasonRenamed, fmt.Sprintf(
 		"is new, and %s, of the same type, was removed; to keep its data add movedFrom: %s, or to replace it put it back and remove it in a later change",
@@ -82,8 +91,12 @@ func (p *pass) fixedSettings(n *node, t *target) *stop {
 	for _, name := range changed {
 		f := n.Fixed[name]
 		if !f.Approvable && (!neverApplied || name == "type" || name == "state") {
-			return refuse(claim.ReasonChangeRefused, fmt.Sprintf("cannot change its %s from %s to %s: %s; undo the change, or add a new entry beside this one",
-				name, brief(was.record.Data.Fixed[name]), brief(t.want.fixed[name]), f.Why))
+			other := "add a new entry beside this one"
+			if n.ID == graph.Offloading {
+				other = "first remove the offloading"
+			}
+			return refuse(claim.ReasonChangeRefused, fmt.Sprintf("cannot change its %s from %s to %s: %s; undo the change, or %s",
+				name, brief(was.record.Data.Fixed[name]), brief(t.want.fixed[name]), f.Why, other))
 		}
 		t.caution = cmp.Or(t.caution, "its "+name+" changed")
 	}

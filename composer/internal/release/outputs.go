@@ -117,7 +117,7 @@ func (n *node) shared() *claim.Shared {
 	if n.Data == nil || len(n.Data.ShareWith) == 0 {
 		return nil
 	}
-	s := &claim.Shared{Type: n.Data.Type, With: n.Data.ShareWith, Secrets: map[string]claim.SecretKey{}}
+	s := &claim.Shared{Type: n.Data.Type, With: n.Data.ShareWith, Open: n.open, Secrets: map[string]claim.SecretKey{}}
 	for name, o := range n.Outputs {
 		if o.Sensitive && o.Secret.Name != "" {
 			s.Secrets[name] = o.Secret

@@ -62,6 +62,8 @@ type safeguards struct {
 	// Fixed holds the released values of the node's fixed settings, as JSON.
 	Fixed  map[string]string `json:"fixed,omitempty"`
 	Delete bool              `json:"delete,omitempty"`
+	// Stated says that the claim itself asks for Delete, and not just its environment's default.
+	Stated bool `json:"stated,omitempty"`
 	// Manual keeps tofu-controller from applying a plan unasked.
 	Manual bool `json:"manual,omitempty"`
 	// Guard says why plans need approval until this node next passes.

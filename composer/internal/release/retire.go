@@ -83,7 +83,7 @@ func (p *pass) remove(origin string, objects []*object, edges dag, unreleased st
 	going := p.sent[main.key] == nil || main.live.Terminating()
 
 	if successor := p.renamed[origin]; successor != "" {
-		return status(claim.ReasonRenamed, "is kept, since "+successor+" looks like it under a new key")
+		return status(claim.ReasonRenamed, "is kept, since "+successor+" would take its place")
 	}
 	if !data.Delete && !isTerraform && !going {
 		return status(claim.ReasonRetained, "left the claim, but removing its "+main.ref.String()+

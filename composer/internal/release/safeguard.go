@@ -42,14 +42,20 @@ func (p *pass) hold(was *object) *object {
 	return &o
 }
 
-// retains reports whether the claim asks to retain an object's data. A claim
-// that cannot be expanded may still say so plainly.
+// retains reports whether the claim asks to retain an object's data. One that
+// cannot be expanded does if its entry no longer says Delete, or says anything else.
 func (p *pass) retains(n *node, o *object) bool {
 	if p.Graph != nil {
 		return n != nil && n.Data != nil && !n.Data.Delete
 	}
-	path := slices.Concat([]string{"spec"}, strings.Split(o.live.Label(claim.LabelNode), "."), []string{"deletionPolicy"})
-	return p.Claim.Text(path...) == "Retain"
+	entry := p.written(o.live.Label(claim.LabelNode))
+	policy := entry["deletionPolicy"]
+	return entry != nil && policy != "Delete" && (policy != nil || o.record.Data.Stated)
+}
+
+// written returns a node's entry as it stands in the claim.
+func (p *pass) written(id string) resource.Object {
+	return p.Claim.Map("spec").Map(strings.Split(id, ".")...)
 }
 
 // stands reports whether an approval is still to be used. A plan's id depends
@@ -90,7 +96,7 @@ func (p *pass) safeguard(n *node, t *target) {
 		if n.Data.State != nil && o.record.Role != graph.Main {
 			continue
 		}
-		o.record.Data = &safeguards{Type: n.Data.Type}
+		o.record.Data = &safeguards{Type: n.Data.Type, Stated: p.written(n.ID)["deletionPolicy"] == "Delete"}
 		if o.record.Role == graph.Main {
 			o.record.Data.Fixed = t.want.fixed
 		}

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/internal/health"
 	"github.com/purlin-dev/purlin/composer/resource"
 )
@@ -41,6 +43,45 @@ func (p *pass) existingState(n *node, t *target) *stop {
 		t.caution = "it found a retained state"
 	}
 	return nil
+}
+
+// soleManager refuses to manage a state that another Terraform object does: each
+// would undo or destroy what the other made. It looks for as long as the node's
+// plans are guarded, so that two claims that adopt one state at once both stop.
+func (p *pass) soleManager(n *node, t *target) *stop {
+	main := mainOf(t.objects)
+	if n.Data == nil || n.Data.State == nil || n.Data.State.Observed || main == nil {
+		return nil
+	}
+	if was := p.sentData(main.key); t.caution == "" && (was == nil || was.Guard == "") || !p.serves(health.Terraform) {
+		return nil
+	}
+	others, answered := p.list(health.Terraform, nil)
+	if !answered {
+		return unanswered
+	}
+	ours := stateOf(main.template())
+	for _, other := range others {
+		if other.Ref().Name == main.ref.Name || other.Text("spec", "approvePlan") == "disable" || stateOf(other) != ours {
+			continue
+		}
+		holder := other.Ref().String()
+		if owner := other.Label(claim.LabelClaim); owner != "" {
+			holder += " of the claim " + owner
+		}
+		if other.Terminating() {
+			return &stop{reason: reasonNameInUse, message: "waits for " + holder + ", which has its state, to be deleted"}
+		}
+		return refuse("StateInUse", "cannot manage the state that "+holder+" manages; use ref or mode: Observe, or remove that object and retain what it made")
+	}
+	return nil
+}
+
+// stateOf identifies the state of a Terraform object, with tofu-controller's defaults.
+func stateOf(terraform resource.Object) string {
+	backend := terraform.Map("spec", "backendConfig")
+	return cmp.Or(terraform.Text("spec", "workspace"), "default") + "/" +
+		cmp.Or(backend.Text("customConfiguration"), backend.Text("secretSuffix"), terraform.Ref().Name)
 }
 
 // unzip decodes the gzipped JSON at a key of a Secret.

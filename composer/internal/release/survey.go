@@ -123,8 +123,9 @@ func (p *pass) owns(live resource.Object) bool {
 		(controller == nil || controller.Text("uid") == p.Claim.UID())
 }
 
-// findRenames pairs each entry that is new with one of its type that was
-// removed. Going ahead would leave the app with an empty copy, so both stop.
+// findRenames pairs each entry that was removed with a new one of its type, or
+// with one that has its key. Going ahead would leave the app with an empty copy,
+// or with another entry's data, so both stop.
 func (p *pass) findRenames() {
 	for _, origin := range sortedKeys(p.have) {
 		old := mainOf(p.have[origin])
@@ -132,7 +133,7 @@ func (p *pass) findRenames() {
 			continue
 		}
 		for _, n := range p.nodes {
-			if n.Data != nil && n.Data.Type == old.record.Data.Type && mainOf(n.have) == nil {
+			if n.ID == old.live.Label(claim.LabelNode) || n.Data != nil && n.Data.Type == old.record.Data.Type && mainOf(n.have) == nil {
 				p.renamed[origin], p.renamed[n.Origin] = cmp.Or(p.renamed[origin], n.ID), origin
 			}
 		}
