@@ -50,6 +50,25 @@ func TestARemovedWorkloadGivesWayToOneThatWantsItsName(t *testing.T) {
 	w.Expect(w.apply("app: {image: 'web:2', rollout: {canary: [{percent: 50}]}}")).To(beIn(claim.Ready))
 }
 
+func TestAWorkloadThatWantsTheNameOfOneThatItUsesSaysWhatToDo(t *testing.T) {
+	w := newWorld(t)
+	w.apply("app: {image: 'web:1', dependsOn: [workers.canary]}, workers: {canary: {}}")
+	w.Expect(w.apply("app: {image: 'web:2', rollout: {canary: [{percent: 50}]}}")).To(And(beIn(claim.Failed), say("remove workers.canary in a change of its own")))
+	w.Expect(w.apply("app: {image: 'web:1'}")).To(beIn(claim.Ready))
+}
+
+func TestARollbackKeepsTheReplicasThatAnAutoscalerHasNotTaken(t *testing.T) {
+	scaled := func(image string) string {
+		return "app: {image: " + image + ", autoscaling: {min: 5, max: 9}, resources: {requests: {cpu: 1}}, rollout: {rollback: true, canary: [{percent: 20}]}}"
+	}
+	w := newWorld(t)
+	w.apply("app: {image: good, replicas: 5}")
+	w.apply(scaled("good"))
+	w.Fails = func(o resource.Object) bool { return o.Ref().Name == "shop-canary" }
+	w.Expect(w.apply(scaled("bad")).Node("app")).To(haveReason(claim.Failed, claim.ReasonRolledBack))
+	w.Expect(w.object("app").Int("spec", "replicas")).To(BeEquivalentTo(5))
+}
+
 func TestStandingInForAnAutoscalerNeverUndoesItsFirstScaling(t *testing.T) {
 	w := newWorld(t)
 	w.apply("app: {image: 'web:1', replicas: 3}")

@@ -114,7 +114,7 @@ func (p *pass) available(n *node, t *target) *stop {
 	for _, o := range t.objects {
 		if was := p.existing[o.key]; was != nil {
 			if was.record.Node != n.Origin {
-				stops = append(stops, &stop{reason: reasonNameInUse, message: fmt.Sprintf("waits for %s, which is still part of %s, to be removed", o.ref, was.record.Node)})
+				stops = append(stops, p.awaitName(n, was))
 			}
 			continue
 		}
@@ -140,6 +140,19 @@ func (p *pass) available(n *node, t *target) *stop {
 		}
 	}
 	return cmp.Or(stops...)
+}
+
+// awaitName stops a node that wants the name of another node's object. That
+// never goes if it is used by the node, or by one that waits for the node.
+func (p *pass) awaitName(n *node, holder *object) *stop {
+	from, waiting := holder.record.Node, map[string]bool{}
+	for _, other := range p.nodes {
+		waiting[other.ID] = other == n || slices.ContainsFunc(other.Needs, func(id string) bool { return waiting[id] })
+		if waiting[other.ID] && slices.ContainsFunc(other.have, func(o *object) bool { return o.record.uses(from) }) {
+			return refuse("NameTaken", fmt.Sprintf("cannot make %s, which is part of %s, while %s uses that; first remove %[2]s in a change of its own", holder.ref, from, other.ID))
+		}
+	}
+	return &stop{reason: reasonNameInUse, message: fmt.Sprintf("waits for %s, which is still part of %s, to be removed", holder.ref, from)}
 }
 
 func notInstalled(r claim.ObjectRef) *stop {

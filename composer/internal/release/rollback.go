@@ -56,7 +56,9 @@ func (p *pass) rollback(n *node, good string, serial int, f *failure) *target {
 	t := &target{revision: good, serial: serial, good: good, failure: f}
 	for _, o := range n.have {
 		if intent := p.fallbackFor(o, good); intent != "" {
-			t.objects = append(t.objects, again(o, intent))
+			old := again(o, intent)
+			old.autoscaled = health.Is(health.Deployment, o.ref) && old.template().Get("spec", "replicas") == nil
+			t.objects = append(t.objects, old)
 		}
 	}
 	p.assess(n, t)
