@@ -76,6 +76,8 @@ func fill(v reflect.Value) {
 		v.SetBytes([]byte(`["a"]`))
 	case v.Kind() == reflect.String:
 		v.SetString("a")
+	case v.Kind() == reflect.Bool:
+		v.SetBool(true)
 	case v.Kind() == reflect.Int64:
 		v.SetInt(1)
 	case v.Kind() == reflect.Pointer:

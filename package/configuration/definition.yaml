@@ -2546,6 +2546,9 @@ spec:
                     shared:
                       description: What the claims that may ref it need to know.
                       properties:
+                        open:
+                          description: Whether it has been healthy at its wanted revision.
+                          type: boolean
                         secrets:
                           additionalProperties:
                             properties:
