@@ -50,7 +50,7 @@ func TestOnlyAnExchangeOfGrantsTakesTwoApplies(t *testing.T) {
 	for _, step := range []struct {
 		access  string
 		applies int
-	}{{"a: read, b: read", 1}, {"b: read", 1}, {"c: read", 2}} {
+	}{{"a: read, b: read", 1}, {"b: read", 1}, {"b: readWrite", 1}, {"b: read", 1}, {"c: read", 2}} {
 		w.Expect(w.apply(granting("x", step.access, ""))).To(beIn(claim.Ready))
 		w.Expect(w.did(simulator.Applied, "Terraform")).To(HaveLen(step.applies), step.access)
 	}

@@ -57,6 +57,11 @@ func TestStateEnforcementExample(t *testing.T) {
 	c.CheckDrift("infra.dns")
 	c.Await(claim.Ready)
 	c.Expect(inputsInState(n, "shop-dns")).To(HaveKeyWithValue("record", HaveKeyWithValue("ttl", 300.0)))
+
+	t.Log("No second claim can manage that state, and so destroy it.")
+	twin := n.Claim("twin", `infra: {dns: {module: {source: modules, path: dns}, state: {key: shop-dns}, deletionPolicy: Delete}}`)
+	twin.Expect(twin.AwaitNode("infra.dns", claim.Failed, "StateInUse").Message).To(ContainSubstring("of the claim " + c.Name))
+	twin.Expect(twin.Objects(scenario.Terraform, "infra.dns")).To(BeEmpty())
 }
 
 func TestDriftDetectionExample(t *testing.T) {

@@ -119,6 +119,24 @@ func TestMigrationNeverRunsTwiceAtATime(t *testing.T) {
 	c.Expect(mostAtOnce(c, "jobs.migrate")).To(Equal(1))
 }
 
+func TestARevertLetsARunningMigrationEnd(t *testing.T) {
+	n := newTenant(t, "migration-revert")
+	plane.Kubelet.Steer(n.Namespace, kubelet.WithImage("web:2", kubelet.JobKeepsRunning))
+	c := n.Claim("web", migrating)
+	c.Await(claim.Ready)
+	c.Edit(`app: {image: "web:2"}`)
+	running := c.AwaitNode("jobs.migrate", claim.Progressing, "Running").Object.Name
+
+	c.Edit(`app: {image: "web:1"}`)
+	c.AwaitNode("jobs.migrate", claim.Held, "PreviousRunActive")
+	c.Reconcile()
+	c.Expect(c.Get(scenario.Job, running).Terminating()).To(BeFalse())
+
+	plane.Kubelet.Steer(n.Namespace, nil)
+	c.Settle()
+	c.Expect(runsOf(c, "jobs.migrate")).To(HaveExactElements("web:1", "web:2"))
+}
+
 func TestUnpullableMigrationDoesNotBlockItsFix(t *testing.T) {
 	n := newTenant(t, "migration-typo")
 	plane.Kubelet.Steer(n.Namespace, kubelet.WithImage("web:1", kubelet.ImagePullBackOff))

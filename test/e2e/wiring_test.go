@@ -85,8 +85,18 @@ func TestAccessGrantsARole(t *testing.T) {
 	c.Await(claim.Ready)
 	c.Expect(granted()).To(ContainSubstring("s3:PutObject"))
 
+	t.Log("A grant stays for as long as pods that had it do.")
+	plane.Kubelet.Steer(c.Namespace, kubelet.WithImage("web:2", kubelet.Unready))
+	c.Edit(`app: {image: "web:2", access: {assets: read}}`)
+	c.AwaitNode("app", claim.Progressing, "RollingOut")
+	c.Reconcile()
+	c.Expect(granted()).To(ContainSubstring("s3:PutObject"))
+	plane.Kubelet.Steer(c.Namespace, nil)
+	c.Await(claim.Ready)
+	c.Expect(granted()).NotTo(ContainSubstring("s3:PutObject"))
+
 	t.Log("A role holds no data, so it goes with the last access.")
 	c.Edit(`app: {access: null}`)
 	c.AwaitGone(identity)
-	c.Expect(c.Actions("identity")).To(HaveExactElements("create identity", "update identity", "destroy identity"))
+	c.Expect(c.Actions("identity")).To(HaveExactElements("create identity", "update identity", "update identity", "destroy identity"))
 }

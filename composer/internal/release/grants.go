@@ -58,10 +58,24 @@ func union(old, next any) any {
 	return next
 }
 
+// without returns the items that none of the others covers.
 func without(items, others []any) []any {
 	return slices.DeleteFunc(slices.Clone(items), func(item any) bool {
-		return slices.ContainsFunc(others, func(other any) bool { return reflect.DeepEqual(item, other) })
+		return slices.ContainsFunc(others, func(other any) bool { return covers(other, item) })
 	})
+}
+
+// covers reports whether a grant allows all that another does.
+func covers(whole, part any) bool {
+	switch part := part.(type) {
+	case map[string]any:
+		fields, _ := whole.(map[string]any)
+		return maps.EqualFunc(fields, part, covers)
+	case []any:
+		items, _ := whole.([]any)
+		return len(without(part, items)) == 0
+	}
+	return whole == part
 }
 
 // narrow releases a widened node again, as it is wanted, if no pod needs more.
