@@ -57,7 +57,8 @@ package std
 	module?: {
 		source: string
 		path:   string
-		// The claim chose the module, so the source must be `open`, and `inputs` may name any variable.
+		// The claim chose the module, so the source must be `open`, and `inputs` may name any variable
+		// that no policy constrains in the parameter `variables`.
 		chosen: *false | bool
 		// Manage only these resource addresses.
 		targets?: [...string]

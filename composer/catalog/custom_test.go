@@ -65,7 +65,7 @@ func TestDefaultsGoUnderTheClaim(t *testing.T) {
 func TestEnvironmentRules(t *testing.T) {
 	expectRefusals(t, load(t, platform), map[string]refusal{
 		"PolicyOnADefault": {bucket, "spec.infra.b.bucket.versioning: prod buckets must keep versions (policy versioned of environment prod)"},
-		"PolicyByWiring":   {"infra: {a: {bucket: {versioning: true}}, b: {bucket: {}, inputs: {versioning: $(infra.a.name)}}}", "prod buckets must keep versions"},
+		"PolicyByWiring":   {"infra: {a: {bucket: {versioning: true}}, b: {bucket: {}, inputs: {versioning: $(infra.a.name)}}}", "the policy versioned of environment prod must see its value"},
 		"PolicyOnAbsence":  {"app: {image: acme/a}", "spec.app.resources.limits.memory: set a memory limit"},
 		"PolicyPattern":    {"app: {image: other, " + limits + "}", "spec.app.image: use our registry"},
 		"ApprovalFloor":    {"infra: {b: {bucket: {versioning: true}, approval: Auto}}", "must be Manual in environment prod"},

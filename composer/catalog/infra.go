@@ -104,29 +104,28 @@ func (x *expansion) prepareType(e *entry) {
 		e.node.Origin = infraField + "." + in.MovedFrom
 	}
 
+	given, wired := x.takeInputs(e, given)
 	params := t.params.Merge(given, x.resolved(t.params, x.env.Defaults.Types[t.name], at))
 	supplied := maps.Clone(params)
 	for name := range in.Inputs {
-		if _, both := given[name]; both && t.params.Fields[name].Var != "" {
-			x.problems.AddKey(e.path.Field("inputs", name), "is also given under %s; a parameter is given or wired, never both", t.name)
-		}
-		if f := t.params.Fields[name]; f != nil && f.Var != "" {
-			delete(params, name)
+		if t.wirable(name) && supplied[name] == nil {
 			supplied[name] = true
 		}
 	}
 	t.params.Missing(supplied, at, &x.problems)
+	for _, name := range wired {
+		delete(params, name)
+	}
 
 	e.node.Outputs, in.outputsKnown = declared(t.outputs), len(t.outputs) > 0
-	if e.broken = x.problems.Under(e.path); !e.broken {
-		x.instantiateFor(e, params, at)
+	if e.broken = x.problems.Under(e.path); e.broken {
+		return
 	}
-	if !e.broken {
+	if x.instantiateFor(e, params, at); !e.broken {
 		x.enforce(infraField, e.data, e.path)
-		unwired := maps.Clone(in.instance.params)
-		maps.DeleteFunc(unwired, func(name string, _ any) bool { _, wired := in.Inputs[name]; return wired })
-		x.enforce("types."+t.name, unwired, at)
+		x.enforce("types."+t.name, in.instance.params, at)
 	}
+	x.blameInputs(e)
 }
 
 // floored returns defaults that start at the environment's floor.

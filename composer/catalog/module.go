@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/internal/health"
 	"github.com/purlin-dev/purlin/composer/internal/ref"
@@ -93,8 +94,9 @@ func (x *expansion) variables(e *entry) (vars map[string]any, secretVars map[str
 	for name, text := range in.Inputs {
 		at := e.path.Field("inputs", name)
 		variable, ok := wirable[name]
-		if inst.module != nil && inst.module.Chosen && identifier.MatchString(name) {
+		if !ok && inst.module != nil && inst.module.Chosen && identifier.MatchString(name) {
 			variable, ok = name, true
+			x.refuseWiring(e, name, claim.Path{chosenVariables})
 		}
 		if _, given := inst.vars[variable]; given {
 			x.problems.AddKey(at, "is also given under %s; a variable is given or wired, never both", in.typ.name)
@@ -107,7 +109,9 @@ func (x *expansion) variables(e *entry) (vars map[string]any, secretVars map[str
 			delete(vars, variable)
 			secretVars[variable] = text
 		case len(parsed.Refs()) == 0:
-			vars[variable] = x.constantInput(e, name, text)
+			if !in.typ.wirable(name) { // A constant parameter was given to the type.
+				vars[variable] = x.constantInput(e, name)
+			}
 		case parsed.Alone() != nil && len(parsed.Alone().Filters) == 0:
 			vars[variable] = ref.Ref{Path: parsed.Alone().Path, Filters: []string{ref.Typed}}.String()
 		default:
@@ -115,28 +119,6 @@ func (x *expansion) variables(e *entry) (vars map[string]any, secretVars map[str
 		}
 	}
 	return vars, secretVars
-}
-
-// constantInput returns an input that refers to no output. It is checked as the
-// parameter would be, so that inputs is no way around the type's constraints.
-func (x *expansion) constantInput(e *entry, name, text string) any {
-	var v any = text
-	written, _ := object(object(object(x.claim.Spec, infraField), e.key), "inputs")[name].(string)
-	if r := ref.Parse(written).Alone(); r != nil && len(r.Filters) == 0 {
-		if value, ok := x.constant(*r); ok && value[0] != '"' {
-			convert(ref.Value(ref.Escape(string(value))), &v)
-		}
-	}
-	f := e.infra.typ.params.Fields[name]
-	switch at := e.path.Field("inputs", name); {
-	case f == nil || f.Var == "":
-		return v
-	case f.Sensitive:
-		x.problems.Add(at, "is sensitive, so it cannot stand in a claim; wire it from an output")
-		return nil
-	default:
-		return f.AsVariables(f.Check(v, at, nil, &x.problems))
-	}
 }
 
 func (x *expansion) isSensitive(r ref.Ref) bool {

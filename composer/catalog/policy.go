@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/format"
 
 	"github.com/purlin-dev/purlin/composer/claim"
@@ -19,8 +20,9 @@ type policy struct {
 }
 
 type constraint struct {
-	path cue.Path
-	text string
+	path   cue.Path
+	syntax ast.Node
+	text   string
 }
 
 func (c *Catalog) readPolicies(v cue.Value) ([]policy, error) {
@@ -49,8 +51,9 @@ func (c *Catalog) readPolicies(v cue.Value) ([]policy, error) {
 
 func (p policy) add(scope string, v cue.Value, s *schema.Schema) error {
 	if it, err := v.Fields(cue.Optional(true)); err == nil && it.Next() {
-		text, _ := format.Node(v.Syntax(cue.Optional(true), cue.InlineImports(true))) // CUE can print what it has exported.
-		p.require[scope] = constraint{pathOf(v), string(text)}
+		syntax := v.Syntax(cue.Optional(true), cue.InlineImports(true))
+		text, _ := format.Node(syntax) // CUE can print what it has exported.
+		p.require[scope] = constraint{pathOf(v), syntax, string(text)}
 	}
 	return knownFields(v, s)
 }
