@@ -41,6 +41,8 @@ type infraEntry struct {
 	typ      *infraType
 	instance *instance
 	name     string
+	// wired lists the parameters that come from outputs.
+	wired []string
 	// outputsKnown says that a reference to any other output is an error.
 	outputsKnown bool
 	// sensitive guesses which outputs are, for a ref of unknown type.
@@ -104,7 +106,7 @@ func (x *expansion) prepareType(e *entry) {
 		e.node.Origin = infraField + "." + in.MovedFrom
 	}
 
-	given, wired := x.takeInputs(e, given)
+	given, in.wired = x.takeInputs(e, given)
 	params := t.params.Merge(given, x.resolved(t.params, x.env.Defaults.Types[t.name], at))
 	supplied := maps.Clone(params)
 	for name := range in.Inputs {
@@ -113,7 +115,7 @@ func (x *expansion) prepareType(e *entry) {
 		}
 	}
 	t.params.Missing(supplied, at, &x.problems)
-	for _, name := range wired {
+	for _, name := range in.wired {
 		delete(params, name)
 	}
 
@@ -160,7 +162,7 @@ func (x *expansion) instantiateFor(e *entry, params map[string]any, at claim.Pat
 		stem = "ns" + stem // RDS wants a letter first.
 	}
 	inst, err := x.instantiate(in.typ, typeInput{
-		Params: params,
+		Params: params, Wired: in.wired,
 		Node: map[string]string{
 			"claim": x.claim.Name, "namespace": x.claim.Namespace, "key": key, "name": in.name, "deletionPolicy": in.DeletionPolicy,
 			"cloudName": digest.Name(stem, digest.Of(8, x.env.Cluster, x.claim.Namespace, x.claim.Name, origin), maxCloudName),

@@ -99,6 +99,7 @@ type moduleRef struct {
 // typeInput is what a type gets, as #params, #node and #env.
 type typeInput struct {
 	Params map[string]any
+	Wired  []string
 	Node   map[string]string
 	Env    map[string]ref.Value
 	Labels map[string]string
@@ -133,19 +134,29 @@ func (c *Catalog) instantiate(t *infraType, in typeInput) (*instance, error) {
 func (inst *instance) fill(v cue.Value, in typeInput) error {
 	// All three at once, since each FillPath evaluates the whole type.
 	v = v.FillPath(cue.Path{}, ast.NewStruct(
-		ast.NewIdent("#params"), literal(in.Params), ast.NewIdent("#node"), literal(in.Node), ast.NewIdent("#env"), literal(in.Env),
+		ast.NewIdent("#params"), withWired(in.Params, in.Wired), ast.NewIdent("#node"), literal(in.Node), ast.NewIdent("#env"), literal(in.Env),
 	))
 	params := v.LookupPath(definition("params"))
 	if err := params.Validate(); err != nil {
 		return newParamError(params, err)
 	}
+	if len(in.Wired) > 0 {
+		if err := cmp.Or(blameWired(params.Err()), blameWired(v.Validate(cue.Concrete(true)))); err != nil {
+			return err
+		}
+	}
 	err := cmp.Or(
 		eachField(params, func(name string, v cue.Value) error {
-			// A parameter that is wired may have no value here.
+			if slices.Contains(in.Wired, name) {
+				return nil
+			}
 			if value := concrete(v); value != nil {
 				inst.params[name] = value
+				return nil
 			}
-			return nil
+			// Only a null may be left out; any other value would be lost without a word.
+			err := v.Validate(cue.Concrete(true))
+			return cmp.Or(blameWired(err), plain(err))
 		}),
 		decode(field(v, "problems"), &inst.problems),
 	)

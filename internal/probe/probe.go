@@ -2,6 +2,8 @@
 package probe
 
 import (
+	"errors"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -18,6 +20,8 @@ const Node = "infra." + probeName
 
 // probeName is a valid name for anything.
 const probeName = "probe"
+
+const image = "example.com/probe:1.0.0"
 
 // Expand expands a claim that gives a type its required parameters, and has an app with access to it unless that is
 // empty. It wires what can be wired, from another claim, since no constraint applies to a value that is not known yet.
@@ -38,8 +42,31 @@ func Expand(c *catalog.Catalog, t catalog.Type, env catalog.Environment, access 
 		"other":   map[string]any{"ref": map[string]any{"claim": "other", "key": probeName}},
 	}}
 	if access != "" {
-		spec["app"] = map[string]any{"image": "example.com/probe:1.0.0", "access": map[string]any{probeName: access}}
+		spec["app"] = map[string]any{"image": image, "access": map[string]any{probeName: access}}
 	}
+	for {
+		g, err := expand(c, env, spec)
+		// A policy, or the type itself, may need a parameter's value.
+		name := refusedInput(err, inputs)
+		if name == "" {
+			return g, err
+		}
+		delete(inputs, name)
+		params[name] = example(t.Params.Fields[name])
+	}
+}
+
+func refusedInput(err error, inputs map[string]any) string {
+	problems, _ := errors.AsType[claim.Problems](err)
+	for _, name := range slices.Sorted(maps.Keys(inputs)) {
+		if problems.Under(claim.Path{"spec", "infra", probeName, "inputs", name}) {
+			return name
+		}
+	}
+	return ""
+}
+
+func expand(c *catalog.Catalog, env catalog.Environment, spec map[string]any) (*graph.Graph, error) {
 	namespace := probeName
 	if len(env.Namespaces) > 0 {
 		namespace = strings.NewReplacer("*", probeName, "?", "x").Replace(env.Namespaces[0])
