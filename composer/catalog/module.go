@@ -41,7 +41,7 @@ type state struct {
 func (x *expansion) expandInfra(e *entry) {
 	in, inst := e.infra, e.infra.instance
 	vars, secretVars := x.variables(e)
-	x.fix(e, vars)
+	x.fix(e, vars, secretVars)
 	if inst.module == nil {
 		x.expandObjects(e)
 		return
@@ -128,25 +128,6 @@ func (x *expansion) isSensitive(r ref.Ref) bool {
 		return o.Sensitive
 	}
 	return false
-}
-
-// fix records the settings whose change would replace what the entry made.
-func (x *expansion) fix(e *entry, vars map[string]any) {
-	in, inst := e.infra, e.infra.instance
-	made := in.typ.name
-	if inst.module == nil {
-		made += " (in the cluster)"
-	}
-	e.node.Fixed = map[string]graph.Fixed{"type": {Value: quote(made), Why: "it would destroy what exists"}}
-	for name, onChange := range inst.replaces {
-		value := vars[name]
-		if f := in.typ.params.Fields[name]; f != nil {
-			if value = inst.params[name]; f.Var != "" {
-				value = vars[f.Var]
-			}
-		}
-		e.node.Fixed[in.typ.name+"."+name] = graph.Fixed{Value: string(ref.Marshal(value)), Approvable: onChange == "Approve", Why: "it would replace what exists"}
-	}
 }
 
 // stateOf returns where the entry's state lives. The key of a new state holds
