@@ -63,6 +63,9 @@ func newType(name string, v cue.Value) (*infraType, error) {
 		t.outputs[name] = o
 		return nil
 	})
+	if name, why := plainAlias(t.outputs); why != "" {
+		return nil, faultAt(field(field(v, "outputs"), name), "%s", why)
+	}
 	return t, cmp.Or(err, t.checkParameterNames(v),
 		decode(field(v, "restricted"), &t.restricted), decode(field(v, "kinds"), &t.kinds), decode(field(v, "access"), &t.access))
 }
@@ -163,7 +166,19 @@ func (inst *instance) fill(v cue.Value, in typeInput) error {
 	if err != nil || len(inst.problems) > 0 {
 		return err
 	}
-	return inst.read(v, in.Labels)
+	return cmp.Or(inst.read(v, in.Labels), inst.checkOutputs())
+}
+
+// checkOutputs covers the outputs that depend on the parameters. Those of a module that the claim chose are the claim's.
+func (inst *instance) checkOutputs() error {
+	name, why := plainAlias(inst.outputs)
+	switch {
+	case why == "":
+		return nil
+	case inst.module != nil && inst.module.Chosen:
+		return paramError{claim.Path{"outputs", name}, why}
+	}
+	return fmt.Errorf("output %s %s", name, why)
 }
 
 func (inst *instance) read(v cue.Value, labels map[string]string) error {
