@@ -124,8 +124,8 @@ func (x *expansion) prepareType(e *entry) {
 		return
 	}
 	if x.instantiateFor(e, params, at); !e.broken {
-		x.enforce(infraField, e.data, e.path)
-		x.enforce("types."+t.name, in.instance.params, at)
+		x.enforce(infraField, e.data, nil, e.path)
+		x.enforce("types."+t.name, in.instance.params, nil, at)
 	}
 	x.blameInputs(e)
 }

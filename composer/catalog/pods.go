@@ -62,7 +62,7 @@ func (x *expansion) prepareWorkloads() {
 			x.problems.Add(e.path.Field("image"), "is required")
 		}
 		if !e.broken {
-			x.enforce(scope, e.data, e.path)
+			x.enforce(scope, e.data, spellingsOf(e), e.path)
 		}
 	}
 }

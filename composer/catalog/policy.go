@@ -78,17 +78,21 @@ func knownFields(v cue.Value, s *schema.Schema) error {
 }
 
 // enforce checks finished data against the environment's policies for a scope.
-func (x *expansion) enforce(scope string, data map[string]any, at claim.Path) {
+func (x *expansion) enforce(scope string, data map[string]any, others spellings, at claim.Path) {
 	for _, p := range x.env.policies {
 		require, ok := p.require[scope]
 		if !ok {
 			continue
 		}
+		views := others.views(data, func(name string) bool { return mentions(require.syntax, []string{name}) })
 		err := x.cue.use(require.path, func(v cue.Value) (int, error) {
-			if field, broken := violation(v, data); broken {
-				x.problems.Add(at.Field(field...), "%s (policy %s of environment %s)", p.message, p.name, x.env.name)
+			for _, view := range views {
+				if field, broken := violation(v, view.data); broken {
+					x.problems.Add(at.Field(view.written(field)...), "%s (policy %s of environment %s)", p.message, p.name, x.env.name)
+					break
+				}
 			}
-			return len(require.text), nil
+			return len(views) * len(require.text), nil
 		})
 		if err != nil {
 			x.problems.AddKey(at, "cannot be checked against the policy %s: %v", p.name, err)
