@@ -104,6 +104,9 @@ func (s *Schema) keyObjection(name string) string {
 	if strings.Contains(name, "$(") {
 		return "a key cannot hold a reference"
 	}
+	if s.Keys != nil {
+		return s.Keys.objection(name)
+	}
 	return ""
 }
 

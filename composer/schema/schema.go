@@ -63,6 +63,11 @@ type Schema struct {
 	Patterns             []*regexp.Regexp
 	// Format names a check on the value, and KeyFormat one on a map's keys.
 	Format, KeyFormat string
+	// Keys limits a map's keys, if it is set.
+	Keys *Schema
+	// Unread holds the CUE text of the constraints that no other field expresses.
+	// Check passes over them.
+	Unread []string
 
 	// Fields are an object's fixed fields.
 	Fields map[string]*Schema
