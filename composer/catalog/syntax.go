@@ -1,9 +1,12 @@
 package catalog
 
 import (
+	"regexp"
 	"strings"
 
+	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/format"
 )
 
 // An evaluated value shows nothing of what stands under a condition that does not
@@ -47,3 +50,64 @@ func mentions(text ast.Node, path []string) bool {
 	}
 	return false
 }
+
+// textsOf returns the text of each declaration of v, seen through references.
+func textsOf(v cue.Value) []ast.Node {
+	var texts []ast.Node
+	seen := map[ast.Node]bool{nil: true}
+	for todo := conjuncts(v); len(todo) > 0; todo = todo[1:] {
+		text := todo[0].Source()
+		if seen[text] {
+			continue
+		}
+		seen[text] = true
+		if f, ok := text.(*ast.Field); ok {
+			text = f.Value
+		}
+		texts = append(texts, text)
+		if root, path := todo[0].ReferencePath(); root.Exists() {
+			todo = append(todo, conjuncts(root.LookupPath(path))...)
+		}
+	}
+	return texts
+}
+
+// conditionsOf returns the if and for clauses that stand directly in a struct.
+func conditionsOf(v cue.Value) []*ast.Comprehension {
+	var all []*ast.Comprehension
+	for _, text := range textsOf(v) {
+		ast.Walk(text, func(n ast.Node) bool {
+			c, isCondition := n.(*ast.Comprehension)
+			if isCondition {
+				all = append(all, c)
+			}
+			_, isField := n.(*ast.Field)
+			return !isCondition && !isField
+		}, nil)
+	}
+	return all
+}
+
+// printed returns text on one line and without its comments, followed by the helpers of its file that it refers to.
+func printed(text ast.Node) string {
+	nodes := []ast.Node{text}
+	ast.Walk(text, func(n ast.Node) bool {
+		if id, ok := n.(*ast.Ident); ok && id.Node != nil {
+			if _, isLet := id.Node.(*ast.LetClause); isLet || strings.HasPrefix(id.Name, "_") {
+				nodes = append(nodes, id.Node)
+			}
+		}
+		return true
+	}, nil)
+	var words []string
+	for _, n := range nodes {
+		if d, ok := n.(ast.Decl); ok {
+			n = &ast.File{Decls: []ast.Decl{d}} // A clause cannot be printed alone.
+		}
+		out, _ := format.Node(n) // CUE can print what it has parsed.
+		words = append(words, strings.Fields(commentLine.ReplaceAllString(string(out), ""))...)
+	}
+	return strings.Join(words, " ")
+}
+
+var commentLine = regexp.MustCompile(`(?m)^\s*//.*$`)

@@ -8,7 +8,6 @@ import (
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
-	cueerrors "cuelang.org/go/cue/errors"
 
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/internal/digest"
@@ -50,7 +49,7 @@ type typeOutput struct {
 func newType(name string, v cue.Value) (*infraType, error) {
 	t := &infraType{name: name, description: docOf(v), path: pathOf(v), outputs: map[string]typeOutput{}}
 	t.params = &schema.Schema{Type: schema.Object, Fields: map[string]*schema.Schema{}}
-	if params := v.LookupPath(definition("params")); params.IncompleteKind() == cue.StructKind {
+	if params := v.LookupPath(definition("params")); params.IncompleteKind() == cue.StructKind || len(conditionsOf(params)) > 0 {
 		var err error
 		if t.params, err = walk(params, 0); err != nil {
 			return nil, err
@@ -66,8 +65,23 @@ func newType(name string, v cue.Value) (*infraType, error) {
 	if name, why := plainAlias(t.outputs); why != "" {
 		return nil, faultAt(field(field(v, "outputs"), name), "%s", why)
 	}
-	return t, cmp.Or(err, t.checkParameterNames(v),
+	return t, cmp.Or(err, t.readConditions(v), t.checkParameterNames(v),
 		decode(field(v, "restricted"), &t.restricted), decode(field(v, "kinds"), &t.kinds), decode(field(v, "access"), &t.access))
+}
+
+// readConditions covers what a type says about its parameters under a condition of its own.
+func (t *infraType) readConditions(v cue.Value) error {
+	for _, c := range conditionsOf(v) {
+		for _, f := range fieldsIn(c.Value) {
+			if labelOf(f) != "#params" {
+				continue
+			}
+			if err := refuseConditional(v, f.Value, t.params); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // A statement allows actions on resources.
@@ -108,14 +122,6 @@ type typeInput struct {
 	Labels map[string]string
 }
 
-// A paramError is a constraint that only CUE could check, such as one between parameters.
-type paramError struct {
-	path claim.Path
-	why  string
-}
-
-func (e paramError) Error() string { return e.why }
-
 func (c *Catalog) instantiate(t *infraType, in typeInput) (*instance, error) {
 	text := ref.Marshal(in)
 	key := digest.Of(32, t.path.String(), string(text))
@@ -124,7 +130,7 @@ func (c *Catalog) instantiate(t *infraType, in typeInput) (*instance, error) {
 	}
 	inst := &instance{params: map[string]any{}}
 	err := c.cue.use(t.path, func(v cue.Value) (int, error) {
-		err := inst.fill(v, in)
+		err := inst.fill(v, t.params, in)
 		return len(text)/8 + inst.objects.size(), err
 	})
 	if err != nil {
@@ -134,14 +140,14 @@ func (c *Catalog) instantiate(t *infraType, in typeInput) (*instance, error) {
 	return inst, nil
 }
 
-func (inst *instance) fill(v cue.Value, in typeInput) error {
+func (inst *instance) fill(v cue.Value, s *schema.Schema, in typeInput) error {
 	// All three at once, since each FillPath evaluates the whole type.
 	v = v.FillPath(cue.Path{}, ast.NewStruct(
 		ast.NewIdent("#params"), withWired(in.Params, in.Wired), ast.NewIdent("#node"), literal(in.Node), ast.NewIdent("#env"), literal(in.Env),
 	))
 	params := v.LookupPath(definition("params"))
 	if err := params.Validate(); err != nil {
-		return newParamError(params, err)
+		return newParamError(params, s, err)
 	}
 	if len(in.Wired) > 0 {
 		if err := cmp.Or(blameWired(params.Err()), blameWired(v.Validate(cue.Concrete(true)))); err != nil {
@@ -199,18 +205,4 @@ func (inst *instance) read(v cue.Value, labels map[string]string) error {
 		return faultAt(v, "has neither a module nor objects")
 	}
 	return cmp.Or(decode(module, &inst.module), decode(field(v, "vars"), &inst.vars))
-}
-
-// outOfBound picks the constraint out of CUE's wording.
-var outOfBound = regexp.MustCompile(`\((?:out of bound|does not satisfy) (.*)\)$`)
-
-func newParamError(params cue.Value, err error) paramError {
-	e := paramError{path: pathBelow(params, err), why: "is not allowed together with the other parameters"}
-	for _, cause := range slices.Backward(cueerrors.Errors(err)) {
-		format, args := cause.Msg()
-		if m := outOfBound.FindStringSubmatch(fmt.Sprintf(format, args...)); m != nil {
-			e.why = "must satisfy " + m[1]
-		}
-	}
-	return e
 }

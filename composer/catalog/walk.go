@@ -1,9 +1,9 @@
 package catalog
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,7 +17,7 @@ import (
 // walk describes a CUE schema as data. CUE's own OpenAPI encoder fails on a
 // bounded default and loses pattern constraints, so this reads the value itself.
 //
-// A constraint that it cannot express is left out. For a type's parameters,
+// A constraint that it cannot express is kept as text. For a type's parameters,
 // CUE still checks it when the type is evaluated.
 func walk(v cue.Value, depth int) (*schema.Schema, error) {
 	if depth > claim.MaxDepth {
@@ -33,6 +33,10 @@ func walk(v cue.Value, depth int) (*schema.Schema, error) {
 				return s, walkList(s, b, depth)
 			}
 		}
+		// So is a struct with a condition on a field that has no value yet.
+		if len(conditionsOf(v)) > 0 {
+			return s, walkStruct(s, v, depth)
+		}
 		return nil, faultAt(v, "has no type; a parameter cannot be computed from a required one")
 	case cue.StructKind:
 		if d, marked := v.Default(); marked && len(branches) == 2 {
@@ -45,14 +49,23 @@ func walk(v cue.Value, depth int) (*schema.Schema, error) {
 		if len(branches) == 1 {
 			return s, walkStruct(s, branches[0], depth)
 		}
-		s.Type, s.Elem = schema.Object, &schema.Schema{}
+		return nil, unionFault(v)
 	case cue.ListKind:
-		return s, walkList(s, branches[len(branches)-1], depth)
+		last := len(branches) - 1
+		if last > 0 {
+			keepUnread(s, branches...)
+		}
+		return s, cmp.Or(refuseStructsIn(v, branches[:last], depth), walkList(s, branches[last], depth))
 	case cue.IntKind | cue.StringKind:
 		s.Type = schema.IntOrString
+		if slices.ContainsFunc(branches, func(b cue.Value) bool { return !isBare(b) }) {
+			keepUnread(s, branches...)
+		}
 	default:
 		s.Type = scalarTypes[kind]
-		constrain(s, branches)
+		if constrain(s, branches); s.Type == schema.Any && len(branches) > 1 {
+			return s, refuseStructsIn(v, branches, depth)
+		}
 	}
 	return s, nil
 }
@@ -65,9 +78,13 @@ var scalarTypes = map[cue.Kind]schema.Type{
 func walkStruct(s *schema.Schema, v cue.Value, depth int) error {
 	s.Type, s.Fields = schema.Object, map[string]*schema.Schema{}
 	it, err := v.Fields(cue.Optional(true), cue.Patterns(true))
+	if err != nil && v.Err() == nil {
+		return unionFault(v)
+	}
 	if err != nil {
 		return plain(err)
 	}
+	var patterns []cue.Value
 	for it.Next() {
 		field, err := walk(it.Value(), depth+1)
 		if err != nil {
@@ -75,7 +92,7 @@ func walkStruct(s *schema.Schema, v cue.Value, depth int) error {
 		}
 		switch it.Selector().ConstraintType() {
 		case cue.PatternConstraint:
-			s.Elem = field
+			s.Elem, patterns = field, append(patterns, it.Selector().Pattern())
 			continue
 		case cue.RequiredConstraint:
 			field.Required = true
@@ -98,13 +115,39 @@ func walkStruct(s *schema.Schema, v cue.Value, depth int) error {
 	if len(s.Fields) == 0 && s.Elem == nil && v.Allows(cue.AnyString) {
 		s.Elem = &schema.Schema{}
 	}
+	if s.Keys, err = keysOf(v, patterns); err != nil {
+		return err
+	}
+	return readRules(s, v)
+}
+
+// readRules keeps what a struct says about its fields together.
+func readRules(s *schema.Schema, v cue.Value) error {
+	for _, c := range conjuncts(v) {
+		if len(disjuncts(c)) > 1 && !hasDefault(c) {
+			return unionFault(v)
+		}
+		if op, _ := expr(c); op == cue.CallOp && c.Source() != nil {
+			s.Unread = append(s.Unread, printed(c.Source()))
+		}
+	}
+	for _, c := range conditionsOf(v) {
+		if err := refuseConditional(v, c.Value, s); err != nil {
+			return err
+		}
+		s.Unread = append(s.Unread, printed(c))
+	}
 	return nil
 }
 
 func walkList(s *schema.Schema, v cue.Value, depth int) (err error) {
 	s.Type, s.Elem = schema.Array, &schema.Schema{}
+	for _, c := range conjuncts(v) {
+		if err := constrainList(s, c, depth); err != nil {
+			return err
+		}
+	}
 	for _, c := range append(conjuncts(v), v) {
-		limit(s, c)
 		if item := c.LookupPath(cue.MakePath(cue.AnyIndex)); item.Exists() {
 			if s.Elem, err = walk(item, depth+1); err != nil {
 				return err
@@ -181,69 +224,6 @@ func expr(v cue.Value) (cue.Op, []cue.Value) {
 		return cue.Dereference(v).Expr()
 	}
 	return op, args
-}
-
-// constrain reads a scalar's alternatives: all constants, or one open range.
-func constrain(s *schema.Schema, branches []cue.Value) {
-	open := slices.DeleteFunc(slices.Clone(branches), func(b cue.Value) bool {
-		_, marked := b.Default()
-		return !marked && b.IsConcrete()
-	})
-	switch {
-	case s.Type == schema.Any:
-	case len(open) == 0:
-		for _, b := range branches {
-			if c := concrete(b); !slices.Contains(s.Enum, c) {
-				s.Enum = append(s.Enum, c)
-			}
-		}
-	case len(branches) == 1:
-		for _, c := range conjuncts(open[0]) {
-			limit(s, c)
-			if op, _ := expr(c); op == cue.OrOp {
-				constrain(s, disjuncts(c))
-			}
-		}
-	}
-}
-
-func limit(s *schema.Schema, v cue.Value) {
-	op, args := expr(v)
-	if len(args) == 0 {
-		return
-	}
-	last := args[len(args)-1]
-	if _, varies := last.Default(); varies {
-		return // It depends on another parameter.
-	}
-	arg := concrete(last)
-	if pattern, ok := arg.(string); ok && op == cue.RegexMatchOp {
-		if re, err := regexp.Compile(pattern); err == nil {
-			s.Patterns = append(s.Patterns, re)
-		}
-	}
-	n, ok := arg.(float64)
-	if !ok {
-		return
-	}
-	switch op {
-	case cue.GreaterThanOp, cue.GreaterThanEqualOp:
-		if s.Min == nil || n >= s.Min.Value {
-			s.Min = &schema.Bound{Value: n, Exclusive: op == cue.GreaterThanOp}
-		}
-	case cue.LessThanOp, cue.LessThanEqualOp:
-		if s.Max == nil || n <= s.Max.Value {
-			s.Max = &schema.Bound{Value: n, Exclusive: op == cue.LessThanOp}
-		}
-	case cue.CallOp:
-		switch name := fmt.Sprint(args[0]); {
-		case strings.Contains(name, "MinRunes"), strings.Contains(name, "MinItems"):
-			s.MinLength = int(n)
-		case strings.Contains(name, "MaxRunes"), strings.Contains(name, "MaxItems"):
-			s.MaxLength = int(n)
-		}
-	default:
-	}
 }
 
 var (
