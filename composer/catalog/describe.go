@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -17,6 +18,8 @@ type Type struct {
 	Outputs []Output
 	// Access lists the levels that a workload may ask for.
 	Access []string
+	// Rules holds the CUE text by which it may refuse an entry, besides that in Params.
+	Rules []string
 	// Environments lists those that offer it.
 	Environments []string
 }
@@ -35,7 +38,7 @@ func (c *Catalog) Types() []Type {
 	var types []Type
 	for _, name := range sortedKeys(c.types) {
 		t := c.types[name]
-		d := Type{Name: name, Description: t.description, Params: t.params, Access: sortedKeys(t.access)}
+		d := Type{Name: name, Description: t.description, Params: t.params, Access: sortedKeys(t.access), Rules: t.rules}
 		for _, name := range sortedKeys(t.outputs) {
 			o := t.outputs[name]
 			d.Outputs = append(d.Outputs, Output{Name: name, Description: o.description, Sensitive: o.Sensitive, Key: cmp.Or(o.Name, name)})
@@ -45,6 +48,9 @@ func (c *Catalog) Types() []Type {
 	}
 	return types
 }
+
+// SameText reports whether two catalogs have the same files, the library's among them.
+func (c *Catalog) SameText(other *Catalog) bool { return maps.Equal(c.cue.files, other.cue.files) }
 
 // Kinds returns every kind that the catalog can emit, sorted.
 func (c *Catalog) Kinds() []Kind {

@@ -29,6 +29,7 @@ type infraType struct {
 	restricted        bool
 	kinds             []Kind
 	access            map[string][]statement
+	rules             []string
 	// outputs are those that the type has whatever its parameters are.
 	outputs map[string]typeOutput
 }
@@ -65,19 +66,26 @@ func newType(name string, v cue.Value) (*infraType, error) {
 	if name, why := plainAlias(t.outputs); why != "" {
 		return nil, faultAt(field(field(v, "outputs"), name), "%s", why)
 	}
-	return t, cmp.Or(err, t.readConditions(v), t.checkParameterNames(v),
+	return t, cmp.Or(err, t.readRules(v), t.checkParameterNames(v),
 		decode(field(v, "restricted"), &t.restricted), decode(field(v, "kinds"), &t.kinds), decode(field(v, "access"), &t.access))
 }
 
-// readConditions covers what a type says about its parameters under a condition of its own.
-func (t *infraType) readConditions(v cue.Value) error {
+// readRules keeps the text of the type's problems, and of what it says about its
+// parameters under a condition of its own.
+func (t *infraType) readRules(v cue.Value) error {
+	for _, text := range textsOf(field(v, "problems")) {
+		t.rules = append(t.rules, printed(text))
+	}
 	for _, c := range conditionsOf(v) {
 		for _, f := range fieldsIn(c.Value) {
-			if labelOf(f) != "#params" {
-				continue
-			}
-			if err := refuseConditional(v, f.Value, t.params); err != nil {
-				return err
+			switch labelOf(f) {
+			case "#params":
+				if err := refuseConditional(v, f.Value, t.params); err != nil {
+					return err
+				}
+				t.rules = append(t.rules, printed(c))
+			case "problems":
+				t.rules = append(t.rules, printed(c))
 			}
 		}
 	}

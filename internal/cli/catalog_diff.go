@@ -18,7 +18,9 @@ import (
 
 type catalogDiff struct {
 	Changes []compat.Change `json:"changes"`
-	Claims  *diff.Report    `json:"claims,omitempty"`
+	// SameText is false if the CUE differs at all, which it may in ways that no change lists.
+	SameText bool         `json:"sameText"`
+	Claims   *diff.Report `json:"claims,omitempty"`
 }
 
 func newCatalogDiff() *cobra.Command {
@@ -59,7 +61,7 @@ would be refused or lose something.`,
 		if err != nil {
 			return fmt.Errorf("%s: %w", args[1], err)
 		}
-		result := catalogDiff{Changes: compat.Compare(reader.Catalog, next)}
+		result := catalogDiff{Changes: compat.Compare(reader.Catalog, next), SameText: reader.Catalog.SameText(next)}
 		if len(paths) > 0 {
 			if result.Claims, err = diffClaims(reader, next, paths, cmd.ErrOrStderr()); err != nil {
 				return err
@@ -115,8 +117,11 @@ func (d catalogDiff) lines() []string {
 	for _, c := range d.Changes {
 		lines = append(lines, fmt.Sprintf("%-10s  %s: %s", c.Level, c.Path, c.Message))
 	}
-	if len(lines) == 0 {
-		lines = []string{"no change to schemas, outputs or environments"}
+	switch {
+	case d.SameText:
+		lines = []string{"no change"}
+	case len(lines) == 0:
+		lines = []string{"the CUE differs, but no schema, output or environment is narrower; only --claims shows what else it does"}
 	}
 	if d.Claims == nil {
 		return lines

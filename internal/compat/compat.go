@@ -50,6 +50,7 @@ func Compare(from, to *catalog.Catalog) []Change {
 	c := &comparison{changes: []Change{}}
 	c.field(claim.Path{"spec"}, from.Schema(), to.Schema())
 	c.types(from, to)
+	c.workloads(from, to)
 	c.environments(environmentsOf(from), environmentsOf(to))
 
 	levels := []Level{Breaking, Changing, Compatible}

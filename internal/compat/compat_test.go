@@ -28,12 +28,16 @@ environments: prod: {namespaces: *["*-prod"] | _, %s}
 
 func TestCompare(t *testing.T) {
 	const (
-		x        = "spec.infra.*.t.x: "
-		prod     = "environments.prod."
-		policy   = `policy: p: {message: "m", require: types: t: x?: <%d}`
-		s3       = `backends: s3: hcl: "%s/{state}"`
-		pods     = `kinds: [{apiVersion: "v1", kind: "Service"}], objects: s: {role: "Main", manifest: {apiVersion: "v1", kind: "Service", metadata: name: "s"}}`
-		optional = "x?: int"
+		x         = "spec.infra.*.t.x: "
+		prod      = "environments.prod."
+		policy    = `policy: p: {message: "m", require: types: t: x?: <%d}`
+		s3        = `backends: s3: hcl: "%s/{state}"`
+		pods      = `kinds: [{apiVersion: "v1", kind: "Service"}], objects: s: {role: "Main", manifest: {apiVersion: "v1", kind: "Service", metadata: name: "s"}}`
+		optional  = "x?: int"
+		one       = "x: *1 | int"
+		problem   = "_most: %d, problems: {\n%s\nif #params.x > _most {x: \"too large\"}}"
+		few       = `policy: p: {message: "m", require: workloads: replicas: <5}`
+		workloads = "workloads: std.workloads"
 	)
 	params := func(text string) version { return version{params: text} }
 	for name, tc := range map[string]struct {
@@ -47,15 +51,21 @@ func TestCompare(t *testing.T) {
 		"a wider range":        {params("x?: int & >1 & <5"), params("x?: int & >=1 & <9"), "", ""},
 		"an enum opens":        {params(`x?: "a" | "b"`), params(`x?: =~"^[a-z]$"`), "", ""},
 		"wider namespaces":     {version{}, version{env: `namespaces: ["*prod"]`}, "", ""},
+		"the same integers":    {params("x?: int & >0 & <=9"), params("x?: int & >=1 & <10"), "", ""},
+		"a lost exception":     {params("x?: int & !=8 & <9"), params("x?: int & <9"), "", ""},
+		"a kept exception":     {params("x?: int & !=8 & <9"), params("x?: int & !=8 & <99"), "", ""},
+		"a comment in a rule":  {version{params: one, typ: fmt.Sprintf(problem, 4, "")}, version{params: one, typ: fmt.Sprintf(problem, 4, "// Why.")}, "", ""},
+		"separate namespaces":  {version{}, version{top: `environments: a: namespaces: ["a-?", "*-pro[a-c]"]`}, compat.Compatible, "environments.a: is new"},
 		"a new optional field": {version{}, params(optional), compat.Compatible, x + "is new"},
 		"a new choice":         {params(`x?: "a" | "b"`), params(`x?: "a" | "b" | "c"`), compat.Compatible, x + `also takes ["c"]`},
 		"a new type":           {version{}, version{top: "types: bucket: std.types.bucket"}, compat.Compatible, "spec.infra.*.bucket: is new"},
 		"a new environment":    {version{}, version{top: `environments: dev: namespaces: ["*-dev"]`}, compat.Compatible, "environments.dev: is new"},
 
-		"a new default":          {params("x: *1 | int"), params("x: *2 | int"), compat.Changing, x + "its default changes from 1 to 2"},
-		"a field with a default": {version{}, params("x: *1 | int"), compat.Changing, x + "is new, with the default 1"},
-		"another variable":       {params("x?: int @var(a)"), params("x?: int @var(b)"), compat.Changing, x + "now sets the variable b"},
-		"another module":         {version{}, version{typ: `module: path: "u"`}, compat.Changing, "types.t: in prod, module changes"},
+		"a new default":           {params("x: *1 | int"), params("x: *2 | int"), compat.Changing, x + "its default changes from 1 to 2"},
+		"a default within policy": {version{params: one, env: fmt.Sprintf(policy, 5)}, version{params: "x: *4 | int", env: fmt.Sprintf(policy, 5)}, compat.Changing, x + "its default"},
+		"a field with a default":  {version{}, params("x: *1 | int"), compat.Changing, x + "is new, with the default 1"},
+		"another variable":        {params("x?: int @var(a)"), params("x?: int @var(b)"), compat.Changing, x + "now sets the variable b"},
+		"another module":          {version{}, version{typ: `module: path: "u"`}, compat.Changing, "types.t: in prod, module changes"},
 		"a guard that goes": {
 			version{params: optional, typ: `replaces: x: "Refuse"`}, params(optional), compat.Changing, "types.t: in prod, a change to t.x was refused, and is now applied",
 		},
@@ -64,6 +74,27 @@ func TestCompare(t *testing.T) {
 		"an environment's default": {
 			params(optional), version{params: optional, env: "defaults: types: t: x: 3"}, compat.Changing, prod + "defaults.types.t.x: changes from none to 3",
 		},
+
+		"an exception":       {params(one), params(one + ", x: !=8"), compat.Breaking, x + "must now satisfy !=8"},
+		"a negated pattern":  {params("x?: string"), params(`x?: string & !~"a"`), compat.Breaking, x + `must now satisfy !~"a"`},
+		"another union":      {params("x?: int | string"), params("x?: int | bool"), compat.Breaking, x + "must now satisfy int | bool"},
+		"a bound in a union": {params("x?: int | string"), params("x?: int & >0 | string"), compat.Breaking, x + "must now satisfy"},
+		"a first item":       {params("x?: [...string]"), params("x?: [string, ...string]"), compat.Breaking, x + "must now satisfy [string, ...string]"},
+		"narrower keys":      {params("x?: [string]: int"), params(`x?: [=~"^a"]: int`), compat.Breaking, "spec.infra.*.t.x.keys: must now match ^a"},
+		"a narrowed enum":    {params(`x?: "a" | "b" | "c"`), params(`x?: "a" | "b" | "c", x?: "a" | "b"`), compat.Breaking, x + `no longer takes ["c"]`},
+		"a condition":        {params(one + ", y?: int"), params(one + ", y?: int, if x > 4 {y?: >2}"), compat.Breaking, "spec.infra.*.t: must now satisfy if x > 4"},
+		"a type's condition": {params(one), version{params: one, typ: `#env: _, if #env.name == "prod" {#params: x: <4}`}, compat.Breaking, "types.t: has a new rule"},
+		"a new problem":      {params(one), version{params: one, typ: fmt.Sprintf(problem, 4, "")}, compat.Breaking, "types.t: has a new rule"},
+		"a problem's helper": {version{params: one, typ: fmt.Sprintf(problem, 4, "")}, version{params: one, typ: fmt.Sprintf(problem, 2, "")}, compat.Breaking, "types.t: has a new rule"},
+		"a default against policy": {
+			version{params: one, env: fmt.Sprintf(policy, 5)}, version{params: "x: *7 | int", env: fmt.Sprintf(policy, 5)}, compat.Breaking, "types.t: in prod, a claim that takes the defaults is now refused",
+		},
+		"a workload's default": {
+			version{env: few, top: workloads}, version{env: few + ", defaults: workloads: replicas: 9", top: workloads}, compat.Breaking, "workloads: in prod, a claim that takes the defaults is now refused",
+		},
+		"crossing namespaces": {version{}, version{top: `environments: a: namespaces: ["a-*"]`}, compat.Breaking, "environments.a.namespaces: a-* takes namespaces of prod"},
+		"a runner's Secret":   {version{}, version{env: `runner: secrets: ["api"]`}, compat.Breaking, prod + "runner.secrets: takes the name api"},
+		"a runner's account":  {version{}, version{env: `runner: serviceAccountName: "ci"`}, compat.Breaking, prod + "runner.serviceAccountName: takes the name ci"},
 
 		"a removed field":         {params(optional), params("y?: int"), compat.Breaking, x + "is removed"},
 		"a removed type":          {version{top: "types: bucket: std.types.bucket"}, version{}, compat.Breaking, "spec.infra.*.bucket: is removed"},

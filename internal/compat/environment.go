@@ -4,7 +4,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
@@ -43,17 +42,11 @@ func (c *comparison) environments(before, after map[string]catalog.Environment) 
 func (c *comparison) overlaps(at claim.Path, added []string, own string, before map[string]catalog.Environment) {
 	for _, name := range slices.Sorted(maps.Keys(before)) {
 		for _, pattern := range added {
-			if name != own && slices.ContainsFunc(before[name].Namespaces, func(old string) bool { return covers(old, pattern) || covers(pattern, old) }) {
+			if name != own && slices.ContainsFunc(before[name].Namespaces, func(old string) bool { return intersect(old, pattern) }) {
 				c.add(Breaking, at, "%s takes namespaces of %s", pattern, name)
 			}
 		}
 	}
-}
-
-// covers reports whether wider takes every namespace that pattern does. Only a star may stand for a star.
-func covers(wider, pattern string) bool {
-	ok, _ := path.Match(wider, pattern)
-	return wider == pattern || ok && !strings.ContainsAny(wider, "?[")
 }
 
 func (c *comparison) settings(at claim.Path, was, is catalog.Environment) {
@@ -70,9 +63,20 @@ func (c *comparison) settings(at claim.Path, was, is catalog.Environment) {
 		c.data(at.Field("values", name), was.Values[name], is.Values[name])
 	}
 	c.data(at.Field("defaults"), was.Defaults, is.Defaults)
-	c.data(at.Field("runner", "serviceAccountName"), was.Runner.ServiceAccountName, is.Runner.ServiceAccountName)
-	c.data(at.Field("runner", "secrets"), was.Runner.Secrets, is.Runner.Secrets)
-	c.data(at.Field("flux", "serviceAccountName"), was.Flux.ServiceAccountName, is.Flux.ServiceAccountName)
+	c.reserved(at.Field("runner", "serviceAccountName"), []string{was.Runner.ServiceAccountName}, []string{is.Runner.ServiceAccountName})
+	c.reserved(at.Field("runner", "secrets"), was.Runner.Secrets, is.Runner.Secrets)
+	c.reserved(at.Field("flux", "serviceAccountName"), []string{was.Flux.ServiceAccountName}, []string{is.Flux.ServiceAccountName})
+}
+
+// reserved compares the names of objects that are the platform's own.
+func (c *comparison) reserved(at claim.Path, was, is []string) {
+	added := without(is, was)
+	for _, name := range added {
+		c.add(Breaking, at, "takes the name %s, which claims can then no longer use", name)
+	}
+	if len(added) == 0 && !slices.Equal(was, is) {
+		c.add(Changing, at, "changes from %s to %s", text(was), text(is))
+	}
 }
 
 func (c *comparison) floor(at claim.Path, was, is, strict string) {

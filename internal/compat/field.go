@@ -2,6 +2,7 @@ package compat
 
 import (
 	"cmp"
+	"math"
 	"regexp"
 	"slices"
 
@@ -22,6 +23,10 @@ func (c *comparison) field(at claim.Path, from, to *schema.Schema) {
 		c.add(Changing, at, "its default changes from %s to %s", a, b)
 	}
 	c.values(at, from, to)
+	// Only CUE knows what these mean, so any that is new may be narrower.
+	for _, constraint := range without(to.Unread, from.Unread) {
+		c.add(Breaking, at, "must now satisfy %.200s", constraint)
+	}
 	c.use(at, from, to)
 	if to.Type != schema.Any {
 		c.children(at, from, to)
@@ -57,10 +62,10 @@ func (c *comparison) values(at claim.Path, from, to *schema.Schema) {
 	if len(to.Enum) > 0 {
 		c.add(Breaking, at, "now takes only %s", text(to.Enum))
 	}
-	if tighter(from.Min, to.Min, 1) {
+	if tighter(from.Type, from.Min, to.Min, 1) {
 		c.add(Breaking, at, "its minimum rises to %s", text(to.Min.Value))
 	}
-	if tighter(from.Max, to.Max, -1) {
+	if tighter(from.Type, from.Max, to.Max, -1) {
 		c.add(Breaking, at, "its maximum falls to %s", text(to.Max.Value))
 	}
 	if to.MinLength > from.MinLength {
@@ -89,9 +94,18 @@ func accepts(s *schema.Schema, v any) bool {
 }
 
 // tighter reports whether a bound has moved inwards, which is upwards if sign is positive.
-func tighter(from, to *schema.Bound, sign float64) bool {
+func tighter(of schema.Type, from, to *schema.Bound, sign float64) bool {
 	if from == nil || to == nil {
 		return to != nil
+	}
+	if of == schema.Integer {
+		first := func(b *schema.Bound) float64 {
+			if b.Exclusive {
+				return math.Floor(b.Value*sign) + 1
+			}
+			return math.Ceil(b.Value * sign)
+		}
+		return first(to) > first(from)
 	}
 	return (to.Value-from.Value)*sign > 0 || to.Value == from.Value && to.Exclusive && !from.Exclusive
 }
@@ -133,6 +147,9 @@ func (c *comparison) children(at claim.Path, from, to *schema.Schema) {
 		c.add(Breaking, at, "no longer takes any key")
 	case from.Elem != nil:
 		c.field(at.Field("*"), from.Elem, to.Elem)
+	}
+	if to.Keys != nil {
+		c.values(at.Field("keys"), cmp.Or(from.Keys, &schema.Schema{Type: schema.String}), to.Keys)
 	}
 	c.choice(at, from, to)
 }

@@ -25,6 +25,9 @@ func (c *comparison) types(from, to *catalog.Catalog) {
 		for _, level := range without(was.Access, is.Access) {
 			c.add(Breaking, at.Field("access", level), "is removed")
 		}
+		for _, rule := range without(is.Rules, was.Rules) {
+			c.add(Breaking, at, "has a new rule, and holds the claims that break it: %.200s", rule)
+		}
 		for _, name := range was.Environments {
 			env, kept := after[name]
 			switch {
@@ -34,6 +37,7 @@ func (c *comparison) types(from, to *catalog.Catalog) {
 			default:
 				c.required(was, is, before[name], env)
 				c.fixed(at, name, fixedIn(from, was, before[name]), fixedIn(to, is, env))
+				c.leastClaim(at, name, from, to, func(c *catalog.Catalog) (*graph.Graph, error) { return probe.Expand(c, was, before[name], "") })
 			}
 		}
 	}

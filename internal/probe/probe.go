@@ -56,6 +56,14 @@ func Expand(c *catalog.Catalog, t catalog.Type, env catalog.Environment, access 
 	}
 }
 
+// Workloads expands a claim that has an app and a job, and sets only what they require.
+func Workloads(c *catalog.Catalog, env catalog.Environment) (*graph.Graph, error) {
+	return expand(c, env, map[string]any{
+		"app":  map[string]any{"image": image},
+		"jobs": map[string]any{probeName: map[string]any{"schedule": "@daily"}},
+	})
+}
+
 func refusedInput(err error, inputs map[string]any) string {
 	problems, _ := errors.AsType[claim.Problems](err)
 	for _, name := range slices.Sorted(maps.Keys(inputs)) {
