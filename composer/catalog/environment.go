@@ -99,6 +99,12 @@ func (c *Catalog) checkDefaults(env *environment, v cue.Value) error {
 		}
 		check(c.types[name].params, data, "types", name)
 	}
+	if env.Floor.Approval == manual && env.Defaults.Infra["approval"] == "Auto" {
+		ps.Add(claim.Path{infraField, "approval"}, "is below the environment's floor; make it Manual, or remove it")
+	}
+	if env.Floor.DeletionPolicy == retain && env.Defaults.Infra["deletionPolicy"] == "Delete" {
+		ps.Add(claim.Path{infraField, "deletionPolicy"}, "is below the environment's floor; make it Retain, or remove it")
+	}
 	errs := make([]error, len(ps))
 	for i, p := range ps {
 		at := v

@@ -54,7 +54,7 @@ func newTemplate(v cue.Value) (*template, error) {
 			return nil, err
 		}
 	}
-	return t, decode(field(v, "kinds"), &t.kinds)
+	return t, readKinds(v, &t.kinds)
 }
 
 func (t *template) kindsIn(env *environment) []Kind {

@@ -67,7 +67,7 @@ func newType(name string, v cue.Value) (*infraType, error) {
 		return nil, faultAt(field(field(v, "outputs"), name), "%s", why)
 	}
 	return t, cmp.Or(err, t.readRules(v), t.checkParameterNames(v),
-		decode(field(v, "restricted"), &t.restricted), decode(field(v, "kinds"), &t.kinds), decode(field(v, "access"), &t.access))
+		decode(field(v, "restricted"), &t.restricted), readKinds(v, &t.kinds), decode(field(v, "access"), &t.access))
 }
 
 // readRules keeps the text of the type's problems, and of what it says about its
