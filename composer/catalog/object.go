@@ -55,7 +55,7 @@ func (raw rawObject) finish(key string, labels map[string]string) (graph.Object,
 		return o, errors.New(`is a Secret, so it needs named: "Content"; the values of any other object are kept in an annotation`)
 	}
 	if o.Health != nil {
-		if err := health.Compiles(o.Health.Healthy, o.Health.Failed); err != nil {
+		if err := health.IsRule(o.Health.Healthy, o.Health.Failed); err != nil {
 			return o, fmt.Errorf("has a bad health rule: %w", err)
 		}
 	}

@@ -3,6 +3,7 @@ package health
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"reflect"
 	"strings"
 	"sync"
@@ -55,6 +56,20 @@ func Compiles(exprs ...string) error {
 		}
 		if _, err := compile(expr); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// IsRule is Compiles for expressions that must give true or false.
+func IsRule(exprs ...string) error {
+	if err := Compiles(exprs...); err != nil {
+		return err
+	}
+	env, _ := celEnv() // Compiles has used it.
+	for _, expr := range exprs {
+		if ast, _ := env.Compile(expr); ast != nil && !ast.OutputType().IsAssignableType(cel.BoolType) {
+			return fmt.Errorf("it gives a %s, and not true or false", ast.OutputType())
 		}
 	}
 	return nil
