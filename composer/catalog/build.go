@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"strings"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/cuecontext"
 	"cuelang.org/go/cue/load"
+	"cuelang.org/go/cue/parser"
 	"cuelang.org/go/mod/modconfig"
 	"cuelang.org/go/mod/modfile"
 	"cuelang.org/go/mod/module"
@@ -25,9 +27,13 @@ const defaultModule = "module: \"catalog.example/catalog\"\nlanguage: version: \
 func build(files Files) (cue.Value, error) {
 	overlay := map[string]load.Source{filepath.Join(root, "cue.mod", "module.cue"): load.FromString(defaultModule)}
 	size := 0
-	for name, text := range files {
+	for _, name := range sortedKeys(files) {
+		text := files[name]
 		if !fs.ValidPath(name) {
 			return cue.Value{}, fmt.Errorf("%q is not a path inside the catalog", name)
+		}
+		if lacksPackage(name, text) {
+			return cue.Value{}, fmt.Errorf("%s:1:1: has no package clause, so CUE would ignore it; start it with \"package catalog\", as every file beside it", name)
 		}
 		size += len(text)
 		overlay[filepath.Join(root, filepath.FromSlash(name))] = load.FromString(text)
@@ -41,6 +47,16 @@ func build(files Files) (cue.Value, error) {
 	}
 	v := cuecontext.New().BuildInstance(instance)
 	return v, plain(v.Validate())
+}
+
+// lacksPackage finds a file at the top that would be left out by mistake. A name that
+// starts with a dot or an underscore asks for that, and the loader reports bad syntax.
+func lacksPackage(name, text string) bool {
+	if strings.Contains(name, "/") || !strings.HasSuffix(name, ".cue") || name[0] == '.' || name[0] == '_' {
+		return false
+	}
+	file, err := parser.ParseFile(name, text, parser.PackageClauseOnly)
+	return err == nil && file.PackageName() == ""
 }
 
 // noRegistry keeps a catalog from reaching the network: what it imports, it carries.

@@ -129,6 +129,9 @@ func definition(name string) cue.Path { return cue.MakePath(cue.Def(name)) }
 // eachField calls fn for every field of v, and returns all their errors.
 func eachField(v cue.Value, fn func(name string, v cue.Value) error) error {
 	it, err := v.Fields()
+	if err != nil && v.Err() == nil && v.IncompleteKind() == cue.StructKind {
+		return faultAt(v, "is a choice between structs, and must be one; in a policy, write a | b as matchN(>0, [a, b])")
+	}
 	if err != nil {
 		return plain(err)
 	}

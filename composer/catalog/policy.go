@@ -3,6 +3,7 @@ package catalog
 import (
 	"errors"
 	"reflect"
+	"slices"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
@@ -50,7 +51,9 @@ func (c *Catalog) readPolicies(v cue.Value) ([]policy, error) {
 }
 
 func (p policy) add(scope string, v cue.Value, s *schema.Schema) error {
-	if it, err := v.Fields(cue.Optional(true)); err == nil && it.Next() {
+	// Every policy has each scope, and most leave it empty. A validator such as matchN has no fields of its own.
+	validates := slices.ContainsFunc(conjuncts(v), func(c cue.Value) bool { op, _ := expr(c); return op == cue.CallOp })
+	if it, err := v.Fields(cue.Optional(true), cue.Patterns(true)); err != nil || it.Next() || validates {
 		syntax := v.Syntax(cue.Optional(true), cue.InlineImports(true))
 		text, _ := format.Node(syntax) // CUE can print what it has exported.
 		p.require[scope] = constraint{pathOf(v), syntax, string(text)}
