@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/internal/importer"
+	"github.com/purlin-dev/purlin/internal/modules"
 	"github.com/purlin-dev/purlin/internal/scaffold"
 )
 
@@ -108,6 +110,11 @@ func importModule(o importer.Options) (importResult, error) {
 	}
 	if r.Backup != "" {
 		result.Files = append(result.Files, r.Backup)
+	}
+	if o.Source == "" {
+		for _, n := range modules.Notices(os.DirFS(o.Module)) {
+			result.Notes = append(result.Notes, importer.Note{Position: o.Module, Path: n.Path, Message: n.Message})
+		}
 	}
 	copied, err := place.Copy()
 	if copied {

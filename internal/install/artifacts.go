@@ -3,10 +3,12 @@ package install
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/purlin-dev/purlin/composer/catalog"
+	"github.com/purlin-dev/purlin/internal/modules"
 	"github.com/purlin-dev/purlin/internal/oci"
 )
 
@@ -49,6 +51,9 @@ func (p *Package) build(c *catalog.Catalog, o Options) error {
 		if source, ok := o.Modules.Find(name); ok {
 			if err := add(name, func() (*oci.Artifact, error) { return oci.Flux(source.FS) }); err != nil {
 				return err
+			}
+			for _, n := range modules.Notices(source.FS) {
+				p.Notes = append(p.Notes, filepath.Join(source.Location, n.Path)+": "+n.Message)
 			}
 		}
 	}

@@ -4,16 +4,12 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 )
 
 // ScratchPrefix starts the name of the folder that "purlin plan" works in.
 const ScratchPrefix = "purlin-plan-"
-
-// local matches what Git and a local Terraform run leave beside a module. State and plans hold secrets.
-var local = regexp.MustCompile(`^` + ScratchPrefix + `|^\.git$|^\.terraform$|\.tfstate($|\.)|(^|\.)tfplan$`)
 
 // A File is one file of a source.
 type File struct {
@@ -22,7 +18,7 @@ type File struct {
 	Executable bool
 }
 
-// Files returns what may be published of fsys, in lexical order: all but .git, .terraform, state and plan files.
+// Files returns what may be published of fsys, in lexical order: all that is not private.
 // Flux does not unpack a link, so one to another of these files becomes a copy of it.
 func Files(fsys fs.FS) ([]File, error) {
 	files, others, err := walk(fsys, true)
@@ -39,18 +35,18 @@ func Served(fsys fs.FS, packaged bool) ([]File, error) {
 }
 
 // walk also returns the names of what is not a regular file, and is not copied.
-func walk(fsys fs.FS, copyLinks bool) (files []File, others []string, err error) {
+func walk(fsys fs.FS, packaged bool) (files []File, others []string, err error) {
 	err = fs.WalkDir(fsys, ".", func(name string, d fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
-		skip := name != "." && local.MatchString(d.Name())
+		skip := name != "." && (local.MatchString(d.Name()) || packaged && private(d.Name()))
 		switch {
 		case skip && d.IsDir():
 			return fs.SkipDir
 		case skip || d.IsDir():
 			return nil
-		case !d.Type().IsRegular() && (!copyLinks || !linksInside(fsys, name)):
+		case !d.Type().IsRegular() && (!packaged || !linksInside(fsys, name)):
 			others = append(others, name)
 			return nil
 		}
@@ -69,7 +65,7 @@ func walk(fsys fs.FS, copyLinks bool) (files []File, others []string, err error)
 // any file of this machine. A link to a folder on the way is refused when the walk reaches it.
 func linksInside(fsys fs.FS, name string) bool {
 	link, err := fs.ReadLink(fsys, name)
-	if err != nil || path.IsAbs(link) || slices.ContainsFunc(strings.Split(link, "/"), local.MatchString) {
+	if err != nil || path.IsAbs(link) || slices.ContainsFunc(strings.Split(link, "/"), private) {
 		return false
 	}
 	info, err := fs.Lstat(fsys, path.Join(path.Dir(name), link))

@@ -17,7 +17,7 @@ const (
 	fluxContent types.MediaType = "application/vnd.cncf.flux.content.v1.tar+gzip"
 )
 
-// Flux builds an artifact for an OCIRepository from the files of fsys, but for .git, .terraform, state and plan files.
+// Flux builds an artifact for an OCIRepository from what may be published of fsys.
 func Flux(fsys fs.FS) (*Artifact, error) {
 	files, err := modules.Files(fsys)
 	if err == nil && len(files) == 0 {
