@@ -16,6 +16,8 @@ import (
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/cuecontext"
 	"cuelang.org/go/cue/parser"
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/purlin-dev/purlin/internal/modules"
 )
@@ -107,7 +109,7 @@ func Import(o Options) (*Result, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot import module %s: %w", o.Module, err)
 	}
-	r.Notes = slices.Concat(notes, goneParameters(previous, body, o.Name, r.Authored))
+	r.Notes = slices.Concat(notes, lostNulls(m, only), goneParameters(previous, body, o.Name, r.Authored))
 
 	if edited {
 		r.Backup = fmt.Sprintf("%s.%s.edited", r.Generated, checksum(previous)[:8])
@@ -219,6 +221,25 @@ func goneParameters(previous, next []byte, name, authored string) []Note {
 		}
 	}
 	return notes
+}
+
+// lostNulls names, in one note, the variables for which Terraform tells a null from the default. The API server
+// drops a null from a claim, so there the two are the same.
+func lostNulls(m *Module, only []string) []Note {
+	var names []string
+	var first hcl.Range
+	for _, v := range m.Variables {
+		nullable, _ := v.constant("nullable", cty.True) // Terraform reports one that is no boolean.
+		f, err := newField(v, v.Name)
+		if err != nil || f.fallback.IsNull() || nullable.RawEquals(cty.False) || only != nil && !slices.Contains(only, v.Name) {
+			continue
+		}
+		names, first = append(names, v.Name), cmp.Or(first, v.at)
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return []Note{{position(first), strings.Join(names, ", "), "a claim cannot pass null, and gets the default; if null means something to the module, give it another way to say so"}}
 }
 
 // parameters lists the parameters of a generated file, or none if an edit has broken it.

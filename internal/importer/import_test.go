@@ -82,6 +82,7 @@ func TestImport(t *testing.T) {
 		HaveField("String()", HaveSuffix("variables.tf:45:21: cidr: this validation is left to Terraform: can(cidrhost(var.cidr, 0))")),
 		HaveField("String()", ContainSubstring("node_groups: its default is left to the module")),
 		HaveField("String()", ContainSubstring("auth_token: its default is left to the module")),
+		HaveField("String()", ContainSubstring("a claim cannot pass null")),
 	))
 
 	typ := loadType(t, o)

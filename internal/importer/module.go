@@ -58,7 +58,7 @@ var (
 		{Type: "output", LabelNames: []string{"name"}},
 	}}
 	declarationSchema = &hcl.BodySchema{
-		Attributes: []hcl.AttributeSchema{{Name: "type"}, {Name: "default"}, {Name: "description"}, {Name: "sensitive"}},
+		Attributes: []hcl.AttributeSchema{{Name: "type"}, {Name: "default"}, {Name: "description"}, {Name: "sensitive"}, {Name: "nullable"}},
 		Blocks:     []hcl.BlockHeaderSchema{{Type: "validation"}},
 	}
 	validationSchema = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "condition", Required: true}}}

@@ -81,6 +81,9 @@ func (w *schemaWriter) fallback(f *field, typ, path string) (carried, stated str
 	case !isFlat(f.fallback):
 		w.note(path, "its default is left to the module and stated in the description, because it has nested values")
 		return "", text
+	case strings.Contains(text, "$("):
+		w.note(path, "its default is left to the module and stated in the description, because $(...) in it could be read as a reference")
+		return "", text
 	case !w.admits(typ, text):
 		w.note(path, "its default is left to the module and stated in the description, because it fails the validation")
 		return "", text
