@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -84,13 +85,16 @@ func rootModule(c call) string {
 	return b.String() + "}\n"
 }
 
+// subjectOf finds the variable in a line of the call or, where the default is at fault, of its declaration.
+var subjectOf = regexp.MustCompile(`^\s*(?:variable\s+)?"?([\w-]+)(?s:.*)`)
+
 // refusal puts an error on one line, after its variable.
 func refusal(d tfjson.Diagnostic) string {
 	// The place that it names is in the temporary copy.
 	detail, _, _ := strings.Cut(d.Detail, "This was checked by the validation rule")
 	var variable string
 	if d.Snippet != nil {
-		variable, _, _ = strings.Cut(d.Snippet.Code, " = ")
+		variable = subjectOf.ReplaceAllString(d.Snippet.Code, "$1")
 	}
 	if subject, why, ok := strings.Cut(detail, " declared at "); ok {
 		variable = subject[strings.LastIndex(subject, ".")+1:]
