@@ -45,7 +45,7 @@ func Place(catalog, module, path string) (*Placement, error) {
 	case err != nil:
 		return nil, fmt.Errorf("cannot read %s: %w", p.Dir, err)
 	case !slices.EqualFunc(files, present, func(a, b modules.File) bool { return a.Path == b.Path && bytes.Equal(a.Content, b.Content) }):
-		return nil, fmt.Errorf("%s differs from %s; import that folder itself, or remove it to copy the module again", p.Dir, module)
+		return nil, fmt.Errorf("%s differs from %s; import that folder itself or, to take the new version, remove it and import again", p.Dir, module)
 	}
 	return p, nil
 }
