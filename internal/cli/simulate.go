@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,6 +28,7 @@ func newSimulate() *cobra.Command {
 
 The composer is the real one; the cluster and its controllers are simulated.
 Outputs are placeholders that never change, and every approval is given.
+Claims of one namespace are rolled out together, and --fail applies to each.
 It exits with 1 if a claim does not end Ready, unless --fail asked for that.`,
 		Example: `  purlin simulate examples/hello
   purlin simulate new.yaml --from old.yaml --fail infra.db`,
@@ -49,13 +51,14 @@ It exits with 1 if a claim does not end Ready, unless --fail asked for that.`,
 		if err := checkNodes(fail, slices.Concat(claims, olds)); err != nil {
 			return err
 		}
-		var stories []simulator.Story
+		var pairs []*simulator.Pair
+		overlaid := source.Overlaid(claims)
 		for _, c := range claims {
-			story, err := simulator.Tell(c, namesake(c, olds), fail)
-			if err != nil {
-				return fmt.Errorf("cannot simulate %s: %w", c.Name, err)
-			}
-			stories = append(stories, story)
+			pairs = append(pairs, &simulator.Pair{Namespace: c.Namespace, Name: c.Name, Before: namesake(c, olds), After: &c, Alone: overlaid[c.Namespace]})
+		}
+		stories, err := simulator.Tell(pairs, fail)
+		if err != nil {
+			return err
 		}
 		for _, note := range unshown(claims, olds, fail, stories) {
 			fmt.Fprintln(cmd.ErrOrStderr(), "note:", note)
@@ -91,6 +94,9 @@ func checkNodes(ids []string, claims []source.Claim) error {
 // unshown names what was asked for, and is not in the stories.
 func unshown(claims, olds []source.Claim, fail []string, stories []simulator.Story) []string {
 	var notes []string
+	for _, namespace := range slices.Sorted(maps.Keys(source.Overlaid(claims))) {
+		notes = append(notes, fmt.Sprintf("namespace %s has a claim twice, so each of its claims is simulated alone", namespace))
+	}
 	for _, old := range olds {
 		if namesake(old, claims) == nil {
 			notes = append(notes, fmt.Sprintf("%s/%s is only in --from; purlin diff shows what its removal does", old.Namespace, old.Name))

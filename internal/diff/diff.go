@@ -14,14 +14,9 @@ import (
 	"strings"
 
 	"github.com/purlin-dev/purlin/composer/graph"
+	"github.com/purlin-dev/purlin/internal/simulator"
 	"github.com/purlin-dev/purlin/internal/source"
 )
-
-// A pair is the two versions of a claim. A side that lacks it is nil.
-type pair struct {
-	namespace, name string
-	before, after   *source.Claim
-}
 
 // Compare returns what replacing one set of claims with another would do. Each
 // side has been expanded already, so each may have a catalog of its own. An old
@@ -32,10 +27,10 @@ func Compare(before, after []source.Claim) (Report, error) {
 		return Report{}, err
 	}
 	report := Report{Claims: []Claim{}}
-	for _, group := range groups(pairs) {
+	for _, group := range simulator.Groups(pairs) {
 		claims, err := compareGroup(group)
 		if err != nil {
-			return Report{}, fmt.Errorf("cannot simulate %s/%s: %w", group[0].namespace, group[0].name, err)
+			return Report{}, err
 		}
 		report.Claims = append(report.Claims, claims...)
 	}
@@ -46,17 +41,17 @@ func Compare(before, after []source.Claim) (Report, error) {
 	return report, nil
 }
 
-func match(before, after []source.Claim) ([]*pair, error) {
-	var pairs []*pair
-	byName := map[[2]string]*pair{}
+func match(before, after []source.Claim) ([]*simulator.Pair, error) {
+	var pairs []*simulator.Pair
+	byName := map[[2]string]*simulator.Pair{}
 	for side, claims := range [][]source.Claim{before, after} {
 		for i, c := range claims {
 			key := [2]string{c.Namespace, c.Name}
 			if byName[key] == nil {
-				byName[key] = &pair{namespace: c.Namespace, name: c.Name}
+				byName[key] = &simulator.Pair{Namespace: c.Namespace, Name: c.Name}
 				pairs = append(pairs, byName[key])
 			}
-			slot := []**source.Claim{&byName[key].before, &byName[key].after}[side]
+			slot := []**source.Claim{&byName[key].Before, &byName[key].After}[side]
 			if *slot != nil {
 				return nil, fmt.Errorf("the %s side has the claim %s/%s twice; if it holds overlays, compare what kustomize builds from one",
 					[]string{"old", "new"}[side], c.Namespace, c.Name)
@@ -75,42 +70,12 @@ func graphOf(c *source.Claim) *graph.Graph {
 	return c.Graph
 }
 
-// groups puts together the claims that share an entry or an offloading, on either side.
-func groups(pairs []*pair) [][]*pair {
-	var all [][]*pair
-	groupOf := map[string]int{}
-	for _, p := range pairs {
-		ties := []string{p.namespace + "/" + p.name}
-		for _, n := range slices.Concat(graphOf(p.before).Nodes, graphOf(p.after).Nodes) {
-			if n.ID == graph.Offloading {
-				ties = append(ties, p.namespace)
-			} else if n.Borrowed != nil {
-				ties = append(ties, p.namespace+"/"+n.Borrowed.Claim)
-			}
-		}
-		own := len(all)
-		all = append(all, []*pair{p})
-		for _, tie := range ties {
-			if other, ok := groupOf[tie]; ok && other != own {
-				all[own], all[other] = append(all[other], all[own]...), nil
-				for t, i := range groupOf {
-					if i == other {
-						groupOf[t] = own
-					}
-				}
-			}
-			groupOf[tie] = own
-		}
-	}
-	return slices.DeleteFunc(all, func(group []*pair) bool { return len(group) == 0 })
+func differs(p *simulator.Pair) bool {
+	return p.Before == nil || p.After == nil || !reflect.DeepEqual(p.Before.Graph, p.After.Graph) || p.After.Graph == nil
 }
 
-func (p *pair) differs() bool {
-	return p.before == nil || p.after == nil || !reflect.DeepEqual(p.before.Graph, p.after.Graph) || p.after.Graph == nil
-}
-
-func compareGroup(group []*pair) ([]Claim, error) {
-	if !slices.ContainsFunc(group, (*pair).differs) {
+func compareGroup(group []*simulator.Pair) ([]Claim, error) {
+	if !slices.ContainsFunc(group, differs) {
 		return nil, nil
 	}
 	sure, err := try(group, nil)
@@ -123,22 +88,22 @@ func compareGroup(group []*pair) ([]Claim, error) {
 	}
 	var claims []Claim
 	for _, p := range group {
-		c := Claim{Namespace: p.namespace, Name: p.name, Change: Affected}
-		if p.after != nil && p.after.Graph == nil {
-			for _, problem := range p.after.Problems {
+		c := Claim{Namespace: p.Namespace, Name: p.Name, Change: Affected}
+		if p.After != nil && p.After.Graph == nil {
+			for _, problem := range p.After.Problems {
 				c.Problems = append(c.Problems, problem.String())
 			}
 			c.Change = Invalid
 			claims = append(claims, c)
 			continue
 		}
-		if c.Nodes, err = p.nodes(sure, possible); err != nil {
+		if c.Nodes, err = nodesOf(p, sure, possible); err != nil {
 			return nil, err
 		}
 		switch {
-		case p.after == nil:
+		case p.After == nil:
 			c.Change = Removed
-		case p.before == nil || p.before.Graph == nil:
+		case p.Before == nil || p.Before.Graph == nil:
 			c.Change = Added
 		case len(c.Nodes) == 0:
 			continue
@@ -151,8 +116,8 @@ func compareGroup(group []*pair) ([]Claim, error) {
 }
 
 // nodes lists the nodes of a claim that differ, or that something happens to.
-func (p *pair) nodes(sure, possible *trial) ([]Node, error) {
-	before, after := graphOf(p.before), graphOf(p.after)
+func nodesOf(p *simulator.Pair, sure, possible *trial) ([]Node, error) {
+	before, after := graphOf(p.Before), graphOf(p.After)
 	left := map[string]*graph.Node{}
 	for _, n := range before.Nodes {
 		left[n.Origin] = n
@@ -166,8 +131,8 @@ func (p *pair) nodes(sure, possible *trial) ([]Node, error) {
 			}
 			delete(left, n.Origin)
 		}
-		node.Effects = sure.effects(p.name, n, node.Change)
-		for _, e := range possible.effects(p.name, n, node.Change) {
+		node.Effects = sure.effects(p.Name, n, node.Change)
+		for _, e := range possible.effects(p.Name, n, node.Change) {
 			isSure := slices.ContainsFunc(node.Effects, func(s Effect) bool { return s.Kind == e.Kind })
 			if e.If = possible.appliedSources(after, n); !isSure && len(e.If) > 0 && e.Kind != Hold {
 				node.Effects = append(node.Effects, e)
@@ -179,7 +144,7 @@ func (p *pair) nodes(sure, possible *trial) ([]Node, error) {
 	}
 	for _, n := range slices.Backward(before.Nodes) {
 		if left[n.Origin] != nil {
-			nodes = append(nodes, Node{ID: n.ID, Change: Removed, Effects: sure.fate(p.name, n)})
+			nodes = append(nodes, Node{ID: n.ID, Change: Removed, Effects: sure.fate(p.Name, n)})
 		}
 	}
 	return nodes, nil

@@ -141,6 +141,9 @@ func TestEffects(t *testing.T) {
 		"an owner on neither side is taken to be there": {
 			specs{"a": borrower, "b": borrower}, specs{"a": strings.Replace(borrower, "a:1", "a:2", 1), "b": borrower}, []string{"a app changed restart"},
 		},
+		"a name that another claim has is refused": {
+			specs{"a-b": `app: {image: a}`}, specs{"a-b": `app: {image: a}`, "a": `workers: {b: {image: a}}`}, []string{"a workers.b added refuse"},
+		},
 		"a namespace has one offloading": {
 			specs{"a": `offloading: {}`}, specs{"a": `offloading: {}`, "b": `offloading: {}`}, []string{"b offloading added refuse"},
 		},

@@ -18,7 +18,7 @@ func (t *trial) effects(name string, n *graph.Node, change Change) []Effect {
 			effects = append(effects, Effect{Kind: kind, Detail: detail})
 		}
 	}
-	asked, status := t.asked[[2]string{name, n.ID}], t.Status(name).Node(n.ID)
+	asked, status := t.asked(name, n.ID), t.Status(name).Node(n.ID)
 	request, _, _ := strings.Cut(words(asked), "; run purlin ")
 	add(asked.ID != "", Approve, request)
 	add(t.did(name, n.ID, action(simulator.Applied)), Apply, "Terraform plans and applies")

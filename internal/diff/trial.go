@@ -9,16 +9,10 @@ import (
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/internal/simulator"
-	"github.com/purlin-dev/purlin/internal/source"
 )
 
-// A trial is a simulated namespace in which new claims have replaced old ones.
-// Its log holds only what happened since.
-type trial struct {
-	*simulator.Cluster
-	// asked holds each node's first request for approval, by claim and node. All were granted.
-	asked map[[2]string]claim.NodeStatus
-}
+// A trial is a simulated change, and what can be read from it.
+type trial struct{ *simulator.Trial }
 
 // restless makes up an output that changes with any of its module's inputs.
 func restless(terraform resource.Object, name string, _ bool) any {
@@ -26,81 +20,19 @@ func restless(terraform resource.Object, name string, _ bool) any {
 	return fmt.Sprintf("simulated/%s/%.4x", name, sha256.Sum256([]byte(inputs)))
 }
 
-func try(group []*pair, output func(resource.Object, string, bool) any) (*trial, error) {
-	t := &trial{Cluster: simulator.New(group[0].namespace), asked: map[[2]string]claim.NodeStatus{}}
-	t.Output = output
-	var resumed, before, after []source.Claim
-	for _, p := range group {
-		if p.before != nil && p.before.Graph != nil {
-			resumed, before = append(resumed, withoutSuspend(*p.before)), append(before, *p.before)
-		}
-		if p.after != nil {
-			after = append(after, *p.after)
-		}
-	}
-	for _, claims := range [][]source.Claim{resumed, before} {
-		t.apply(claims)
-		if err := t.settle(group); err != nil {
-			return nil, err
-		}
-	}
-
-	t.Log = nil
-	clear(t.asked)
-	t.apply(after)
-	for _, p := range group {
-		if p.after == nil {
-			t.DeleteClaim(p.name)
-		}
-	}
-	return t, t.settle(group)
+func try(group []*simulator.Pair, output func(resource.Object, string, bool) any) (*trial, error) {
+	t, err := simulator.Try(group, nil, output)
+	return &trial{t}, err
 }
 
-// withoutSuspend returns a claim as it must once have been: a suspended entry was released before that.
-func withoutSuspend(c source.Claim) source.Claim {
-	g := *c.Graph
-	g.Nodes = slices.Clone(g.Nodes)
-	for i, n := range g.Nodes {
-		if n.Data != nil && n.Data.Suspend {
-			node, data := *n, *n.Data
-			data.Suspend, node.Data, g.Nodes[i] = false, &data, &node
+// asked returns a node's first request for approval, if it made one.
+func (t *trial) asked(name, id string) claim.NodeStatus {
+	for _, step := range t.Steps[name] {
+		if n := step.Status.Node(id); n.Approval != "" {
+			return n
 		}
 	}
-	c.Graph = &g
-	return c
-}
-
-// apply puts every claim in place first, so that none is taken for an owner from outside.
-func (t *trial) apply(claims []source.Claim) {
-	for _, c := range claims {
-		t.Apply(c.Claim, c.Graph, c.Problems)
-	}
-	for _, c := range claims {
-		if c.Graph != nil {
-			t.Offline(c.Claim, c.Graph)
-		}
-	}
-}
-
-// settle goes round the claims until none has an approval left to ask for.
-func (t *trial) settle(group []*pair) error {
-	for start := -1; start != len(t.Log); {
-		start = len(t.Log)
-		for _, p := range group {
-			steps, err := t.Settle(p.name, true)
-			if err != nil {
-				return err
-			}
-			for _, step := range steps {
-				for _, n := range step.Status.Nodes {
-					if key := [2]string{p.name, n.ID}; n.Approval != "" && t.asked[key].ID == "" {
-						t.asked[key] = n
-					}
-				}
-			}
-		}
-	}
-	return nil
+	return claim.NodeStatus{}
 }
 
 // did reports whether an event of a node's matches.

@@ -13,10 +13,10 @@ import (
 	"github.com/purlin-dev/purlin/composer/resource"
 )
 
-// Offline applies a claim that is simulated on its own. What it needs from
+// offline applies a claim that has no real cluster around it. What it needs from
 // outside is taken to be there and healthy: the entries that it borrows, a Liqo
 // peer that matches its selectors, and the controllers behind a catalog's objects.
-func (c *Cluster) Offline(cl claim.Claim, g *graph.Graph) {
+func (c *Cluster) offline(cl claim.Claim, g *graph.Graph) {
 	standIn := *g
 	standIn.Nodes = nil
 	for _, n := range g.Nodes {

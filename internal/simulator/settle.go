@@ -15,6 +15,7 @@ const maxRounds = 2000
 // A Step is one round: the controllers have finished what they were doing, and
 // the composer has done all that it can about it.
 type Step struct {
+	// Events are those of the claim's objects.
 	Events []Event
 	// Status is that of the claim after the step.
 	Status claim.Status
@@ -24,24 +25,35 @@ type Step struct {
 // steps as the named claim saw them. With approve, each change that asks for
 // approval gets it in the step after, but not again if it then fails.
 func (c *Cluster) Settle(name string, approve bool) ([]Step, error) {
-	var steps []Step
-	approved := map[string]bool{}
-	for first := true; len(steps) < maxRounds; first = false {
-		start, moved := len(c.Log), false
-		if !first {
+	steps, err := c.settle(approve)
+	return steps[name], err
+}
+
+// settle returns the steps of every claim, by name.
+func (c *Cluster) settle(approve bool) (map[string][]Step, error) {
+	steps, approved := map[string][]Step{}, map[string]bool{}
+	for round := range maxRounds {
+		start, moved := len(c.Log), round == 0
+		if round > 0 {
 			for c.Tick(nil) {
 				moved = true
 			}
-			moved = approve && c.approveAll(name, approved) || moved
+			for _, name := range slices.Sorted(maps.Keys(c.claims)) {
+				moved = approve && c.approveAll(name, approved) || moved
+			}
 		}
 		wrote, err := c.reconcileAll()
-		if err != nil {
+		if err != nil || !moved && !wrote {
 			return steps, err
 		}
-		if !moved && !wrote && !first {
-			return steps, nil
+		events := map[string][]Event{}
+		for _, e := range c.Log[start:] {
+			name := e.Object.Label(claim.LabelClaim)
+			events[name] = append(events[name], e)
 		}
-		steps = append(steps, Step{Events: slices.Clone(c.Log[start:]), Status: c.Status(name)})
+		for name := range c.claims {
+			steps[name] = append(steps[name], Step{Events: events[name], Status: c.Status(name)})
+		}
 	}
 	return steps, errors.New("the simulation did not settle")
 }
@@ -69,7 +81,7 @@ func (c *Cluster) approveAll(name string, approved map[string]bool) bool {
 	given := c.Get(claim.Kind, name).Annotation(claim.AnnotationApprove)
 	tokens := given
 	for _, n := range c.Status(name).Nodes {
-		if change := n.ID + n.Revision + n.Reason; n.Approval != "" && !approved[change] {
+		if change := name + "/" + n.ID + n.Revision + n.Reason; n.Approval != "" && !approved[change] {
 			approved[change] = true
 			tokens = strings.TrimPrefix(tokens+","+n.Approval, ",")
 		}

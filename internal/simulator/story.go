@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/purlin-dev/purlin/composer/claim"
-	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/internal/source"
 )
 
@@ -27,36 +26,33 @@ type Line struct {
 	Detail string `json:"detail"`
 }
 
-// Tell rolls out a claim, on top of its old version if there is one. What the
-// failing nodes are sent from then on fails.
-func Tell(c source.Claim, old *source.Claim, failing []string) (Story, error) {
-	cluster := New(c.Namespace)
-	if old != nil {
-		cluster.Offline(old.Claim, old.Graph)
-		if _, err := cluster.Settle(c.Name, true); err != nil {
-			return Story{}, err
+// Tell rolls out claims, each on top of its old version if it has one, and returns
+// their stories in the same order. What the failing nodes are sent from then on fails.
+func Tell(pairs []*Pair, failing []string) ([]Story, error) {
+	stories := make([]Story, len(pairs))
+	for _, group := range Groups(pairs) {
+		t, err := Try(group, failing, nil)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range group {
+			stories[slices.Index(pairs, p)] = t.tell(p.After)
 		}
 	}
-	healthy := map[string]bool{}
-	for _, o := range cluster.List("") {
-		healthy[o.Annotation(claim.AnnotationIntent)] = true
-	}
-	cluster.Fails = func(o resource.Object) bool {
-		return slices.Contains(failing, o.Label(claim.LabelNode)) && (o.Terminating() || !healthy[o.Annotation(claim.AnnotationIntent)])
-	}
+	return stories, nil
+}
 
-	before := cluster.Status(c.Name)
-	cluster.Offline(c.Claim, c.Graph)
-	steps, err := cluster.Settle(c.Name, true)
+func (t *Trial) tell(c *source.Claim) Story {
 	story := Story{Namespace: c.Namespace, Name: c.Name, Environment: c.Graph.Environment, Steps: [][]Line{}}
-	for _, step := range steps {
+	before := t.Before[c.Name]
+	for _, step := range t.Steps[c.Name] {
 		if lines := step.tell(before); len(lines) > 0 {
 			story.Steps = append(story.Steps, lines)
 		}
 		before = step.Status
 	}
 	story.Phase, story.Message = before.Phase, before.Message
-	return story, err
+	return story
 }
 
 func (s Step) tell(before claim.Status) []Line {
