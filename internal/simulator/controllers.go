@@ -30,9 +30,13 @@ var controllers = map[string]func(c *Cluster, o resource.Object) resource.Object
 // If only is not nil, it picks the objects that move.
 func (c *Cluster) Tick(only func(resource.Object) bool) bool {
 	before := c.serial + len(c.Log)
+	used := map[id]bool{}
+	for _, u := range c.List(usageKind) {
+		used[side(u, "of")] = true
+	}
 	for _, o := range c.List("") {
 		if o = c.objects[idOf(o.Ref())]; o != nil && (only == nil || only(o)) {
-			c.tick(o)
+			c.tick(c.protect(o, used))
 		}
 	}
 	return c.serial+len(c.Log) != before
@@ -40,7 +44,7 @@ func (c *Cluster) Tick(only func(resource.Object) bool) bool {
 
 func (c *Cluster) tick(o resource.Object) {
 	r := o.Ref()
-	if o = c.protect(o); c.collect(o) {
+	if c.collect(o) {
 		return
 	}
 	control := controllers[r.Kind]
@@ -63,12 +67,10 @@ func side(usage resource.Object, name string) id {
 }
 
 // protect is the Usage controller: it keeps the in-use label on what a Usage names.
-func (c *Cluster) protect(o resource.Object) resource.Object {
+func (c *Cluster) protect(o resource.Object, used map[id]bool) resource.Object {
 	var label any
-	for key, u := range c.objects {
-		if key.kind == usageKind && side(u, "of") == idOf(o.Ref()) {
-			label = "true"
-		}
+	if used[idOf(o.Ref())] {
+		label = "true"
 	}
 	if label == o.Get("metadata", "labels", inUse) {
 		return o
@@ -171,7 +173,7 @@ func (c *Cluster) offloading(o resource.Object) resource.Object {
 	return resource.Object{"observedGeneration": float64(o.Generation()), "offloadingPhase": phase, "remoteNamespacesConditions": clusters}
 }
 
-// other gives any other kind a status that its rule, or Offline's, takes for healthy.
+// other gives any other kind a status that its rule, or offline's, takes for healthy.
 func (c *Cluster) other(o resource.Object) resource.Object {
 	accepted := map[string]any{"conditions": []any{condition(o, "Accepted", "True", "Accepted", "")}}
 	return resource.Object{"observedGeneration": float64(o.Generation()), "simulated": !c.fails(o), "parents": []any{accepted}}

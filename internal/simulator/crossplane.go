@@ -124,16 +124,22 @@ func (c *Cluster) answer(q resource.Query) []resource.Object {
 		return nil
 	}
 	var found []resource.Object
-	for _, key := range sorted(from) {
-		matches := key.kind == q.Kind
-		for k, v := range q.Labels {
-			matches = matches && from[key].Label(k) == v
-		}
-		if matches {
-			found = append(found, from[key])
+	for key, o := range from {
+		if key.kind == q.Kind && hasLabels(o, q.Labels) {
+			found = append(found, o)
 		}
 	}
+	slices.SortFunc(found, func(a, b resource.Object) int { return strings.Compare(a.Ref().Name, b.Ref().Name) })
 	return found
+}
+
+func hasLabels(o resource.Object, labels map[string]string) bool {
+	for k, v := range labels {
+		if o.Label(k) != v {
+			return false
+		}
+	}
+	return true
 }
 
 func (c *Cluster) enact(cl *composite, r *Reconciliation, f Faults) error {
