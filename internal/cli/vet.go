@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/internal/source"
 	"github.com/purlin-dev/purlin/internal/spell"
 )
 
@@ -39,6 +40,7 @@ func newVet() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		read.Problems = append(read.Problems, source.Clashes(read.Claims)...)
 		switch {
 		case output.isJSON():
 			result := vetResult{Claims: len(read.Claims), Problems: []vetProblem{}}

@@ -3,8 +3,10 @@ package source
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/graph"
 )
 
 // Names yields each object whose name is known before it is released, with the
@@ -40,4 +42,39 @@ func Overlaid(claims []Claim) map[string]bool {
 		seen[key] = true
 	}
 	return overlaid
+}
+
+// Clashes returns a problem for each node that wants an object of an earlier claim's.
+// It leaves out claims that may never meet: overlays, and those that have no namespace yet.
+func Clashes(claims []Claim) claim.Problems {
+	type name struct {
+		namespace string
+		object    claim.ObjectRef
+	}
+	type maker struct {
+		claim *Claim
+		node  string
+	}
+	var all claim.Problems
+	overlaid, makers := Overlaid(claims), map[name]maker{}
+	for i := range claims {
+		c := &claims[i]
+		if c.unplaced || overlaid[c.Namespace] {
+			continue
+		}
+		var problems claim.Problems
+		for object, node := range c.Names() {
+			at, remedy := claim.Path{"spec"}.Field(strings.Split(node, ".")...), "rename one of them"
+			if node == graph.Offloading {
+				remedy = "remove offloading from one of the two"
+			}
+			if first, taken := makers[name{c.Namespace, object}]; !taken {
+				makers[name{c.Namespace, object}] = maker{c, node}
+			} else if first.claim != c && !problems.Under(at) {
+				problems.AddKey(at, "would make %s, and so would %s of the claim %s (%s); %s", object, first.node, first.claim.Name, first.claim.Position(), remedy)
+			}
+		}
+		all = append(all, c.Locate(problems)...)
+	}
+	return all
 }

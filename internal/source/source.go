@@ -41,6 +41,8 @@ type Reader struct {
 type Claim struct {
 	claim.Document
 	Graph *graph.Graph
+	// unplaced says that nothing named its namespace.
+	unplaced bool
 }
 
 // A Result is all that some paths hold.
@@ -133,8 +135,9 @@ func (r Reader) readFile(file string, inFolder bool, into *Result) error {
 		into.Problems = append(into.Problems, problems...)
 	}
 	for _, d := range docs {
+		unplaced := d.Namespace == "" && r.Namespace == ""
 		d.Namespace = cmp.Or(d.Namespace, r.Namespace, "default")
-		into.Claims = append(into.Claims, Claim{Document: d})
+		into.Claims = append(into.Claims, Claim{Document: d, unplaced: unplaced})
 	}
 	return nil
 }
