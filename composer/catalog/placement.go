@@ -1,11 +1,14 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
+	"github.com/purlin-dev/purlin/composer/resource"
 )
 
 // The placement strategies that Go tells apart.
@@ -82,7 +85,7 @@ func (x *expansion) prepareOffloading() {
 			x.problems.Add(o.path.Field("podOffloadingStrategy"),
 				"Remote lets no pod of the namespace run here, and those of %s must; use Local, and give placement to what should leave", e.node.ID)
 		}
-		for _, p := range e.placements() {
+		for i, p := range e.placements() {
 			if p.Strategy == local || p.Strategy == "" {
 				continue
 			}
@@ -92,8 +95,34 @@ func (x *expansion) prepareOffloading() {
 			}
 			e.need(graph.Offloading, e.path.Field(placementField))
 			e.node.Peers = append(e.node.Peers, p.peers())
+			x.checkReachable(x.placementPath(e, i), p.peers(), o.node.Peers)
 		}
 	}
+}
+
+// checkReachable refuses pods that must leave for clusters that cannot exist.
+// offloaded is empty if another claim owns the offloading.
+func (x *expansion) checkReachable(at claim.Path, p graph.Placement, offloaded []graph.Placement) {
+	switch at = at.Field("clusterSelector"); {
+	case !p.Only:
+	case !p.Overlaps(p):
+		x.problems.Add(at, "%.200s contradicts itself, so the pods could run nowhere", p.Selector)
+	case len(offloaded) > 0 && !p.Overlaps(offloaded[0]):
+		x.problems.Add(at, "%.200s can match no cluster that offloading selects (%.200s), so the pods could run nowhere; change one of the two",
+			cmp.Or(p.Selector, "Remote"), offloaded[0].Selector)
+	}
+}
+
+// placementPath returns where one of an entry's placements is written.
+func (x *expansion) placementPath(e *entry, i int) claim.Path {
+	if len(e.pods.Rollout.Waves) > 0 {
+		return e.path.Field("rollout", "waves").Index(i).Field(placementField)
+	}
+	own := resource.Object(x.checked).Get(e.path.Field(placementField)[1:]...)
+	if own == nil && e.section != jobsField && x.checked[placementField] != nil {
+		return specPath.Field(placementField)
+	}
+	return e.path.Field(placementField)
 }
 
 // staysHome reports whether the entry has pods, or a Terraform runner, that cannot leave.
