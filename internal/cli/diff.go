@@ -26,8 +26,9 @@ func newDiff() *cobra.Command {
 in release order. Each is a file, a folder, or -. One may hold no claim.
 
 It needs no cluster: the real composer makes the change in a simulated one.
-A question mark follows what happens only if an output changes. To see what
-happens inside a Terraform module, use "purlin plan".
+A question mark follows what happens only if an output changes, or if a
+cluster is left, and --fail-on does not count that. To see what happens
+inside a Terraform module, use "purlin plan".
 
 It exits with 0 unless a claim is invalid or --fail-on is met. That takes
 change, or any of ` + strings.Join(effectNames(), ", ") + `.`,

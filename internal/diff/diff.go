@@ -1,9 +1,9 @@
 // Package diff says what would happen if some claims replaced others.
 //
-// It restates none of the composer's rules. It rolls out the old claims in the
-// simulator, applies the new ones, and reads the effects from what the composer
-// did. It does so twice: with outputs that never change, for what is sure to
-// happen, and with outputs that change at every apply, for what may.
+// It rolls out the old claims in the simulator, applies the new ones, and reads
+// the effects from what the composer did. It does so twice: with outputs that
+// never change, for what is sure to happen, and with outputs that change at every
+// apply, for what may. Of the composer's rules it restates only that for leaving a peer.
 package diff
 
 import (
@@ -124,8 +124,8 @@ func nodesOf(p *simulator.Pair, sure, possible *trial) ([]Node, error) {
 	}
 	var nodes []Node
 	for _, n := range after.Nodes {
-		node := Node{ID: n.ID, Change: Added}
-		if was := left[n.Origin]; was != nil {
+		node, was := Node{ID: n.ID, Change: Added}, left[n.Origin]
+		if was != nil {
 			if err := node.compare(was, n); err != nil {
 				return nil, err
 			}
@@ -137,6 +137,9 @@ func nodesOf(p *simulator.Pair, sure, possible *trial) ([]Node, error) {
 			if e.If = possible.appliedSources(after, n); !isSure && len(e.If) > 0 && e.Kind != Hold {
 				node.Effects = append(node.Effects, e)
 			}
+		}
+		if !slices.ContainsFunc(node.Effects, func(e Effect) bool { return e.Kind == Refuse }) {
+			node.Effects = append(node.Effects, leaving(was, n)...)
 		}
 		if node.Change != Affected || len(node.Effects) > 0 {
 			nodes = append(nodes, node)

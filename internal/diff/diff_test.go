@@ -42,7 +42,7 @@ func outline(r diff.Report) []string {
 		for _, n := range c.Nodes {
 			line := c.Name + " " + n.ID + " " + string(n.Change)
 			for _, e := range n.Effects {
-				if line += " " + string(e.Kind); len(e.If) > 0 {
+				if line += " " + string(e.Kind); len(e.If) > 0 || e.Provided != "" {
 					line += "?" + strings.Join(e.If, ",")
 				}
 			}
@@ -58,6 +58,9 @@ func TestEffects(t *testing.T) {
 		borrower = user + `infra: {b: {ref: {claim: owner, key: b}}}`
 		database = `db: {postgres: {}, inputs: {subnetIds: $(infra.net.subnetIds)}}`
 	)
+	offloaded := func(policy, regions string) specs {
+		return specs{"a": `offloading: {deletionPolicy: ` + policy + `, clusterSelector: {matchExpressions: [{key: region, operator: In, values: [` + regions + `]}]}}`}
+	}
 	cases := map[string]struct {
 		before, after specs
 		want          []string
@@ -143,6 +146,21 @@ func TestEffects(t *testing.T) {
 		},
 		"a name that another claim has is refused": {
 			specs{"a-b": `app: {image: a}`}, specs{"a-b": `app: {image: a}`, "a": `workers: {b: {image: a}}`}, []string{"a workers.b added refuse"},
+		},
+		"leaving every cluster deletes its volumes": {
+			offloaded("Delete", "eu"), offloaded("Delete", "us"), []string{"a offloading changed destroy"},
+		},
+		"under Retain, that takes an approval": {
+			offloaded("Retain", "eu"), offloaded("Retain", "us"), []string{"a offloading changed approve destroy"},
+		},
+		"a narrower selector may leave a cluster": {
+			offloaded("Retain", "eu, us"), offloaded("Retain", "eu"), []string{"a offloading changed approve? destroy?"},
+		},
+		"a first selector may too": {
+			specs{"a": `offloading: {deletionPolicy: Delete}`}, offloaded("Delete", "eu"), []string{"a offloading changed destroy?"},
+		},
+		"a wider selector leaves none": {
+			offloaded("Delete", "eu"), offloaded("Delete", "eu, us"), []string{"a offloading changed"},
 		},
 		"a namespace has one offloading": {
 			specs{"a": `offloading: {}`}, specs{"a": `offloading: {}`, "b": `offloading: {}`}, []string{"b offloading added refuse"},

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/purlin-dev/purlin/internal/change"
 )
@@ -76,7 +77,7 @@ const (
 	Restart Kind = "restart"
 	// Retain is data that outlives its entry.
 	Retain Kind = "retain"
-	// Destroy is data or cloud resources that go with their entry.
+	// Destroy is data or cloud resources that go with their entry, or with a cluster that is left.
 	Destroy Kind = "destroy"
 	// Refuse is a change that the composer does not let through.
 	Refuse Kind = "refuse"
@@ -93,6 +94,16 @@ type Effect struct {
 	Detail string `json:"detail"`
 	// If names the nodes on whose outputs it depends: it happens only if one of them changes.
 	If []string `json:"ifOutputsChange,omitempty"`
+	// Provided is any other condition, in words.
+	Provided string `json:"if,omitempty"`
+}
+
+// condition is empty for an effect that is sure to happen.
+func (e Effect) condition() string {
+	if len(e.If) > 0 {
+		return "an output of " + strings.Join(e.If, " or ") + " changes"
+	}
+	return e.Provided
 }
 
 // Has reports whether any node is sure to have an effect. An invalid claim is refused.
@@ -105,7 +116,7 @@ func (r Report) count(kind Kind, sure bool) int {
 			total++
 		}
 		for _, n := range c.Nodes {
-			if slices.ContainsFunc(n.Effects, func(e Effect) bool { return e.Kind == kind && sure == (len(e.If) == 0) }) {
+			if slices.ContainsFunc(n.Effects, func(e Effect) bool { return e.Kind == kind && sure == (e.condition() == "") }) {
 				total++
 			}
 		}

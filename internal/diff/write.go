@@ -54,7 +54,7 @@ func (r Report) Markdown() string {
 func (n Node) cell() string {
 	var labels []string
 	for _, e := range n.Effects {
-		if len(e.If) == 0 && (e.Kind == Destroy || e.Kind == Refuse) {
+		if e.condition() == "" && (e.Kind == Destroy || e.Kind == Refuse) {
 			labels = append(labels, "**"+e.label()+"**")
 		} else {
 			labels = append(labels, e.label())
@@ -64,7 +64,7 @@ func (n Node) cell() string {
 }
 
 func (e Effect) label() string {
-	if len(e.If) > 0 {
+	if e.condition() != "" {
 		return string(e.Kind) + "?"
 	}
 	return string(e.Kind)
@@ -83,8 +83,8 @@ func (c Claim) write(p *change.Page, indent string) {
 		}
 		for _, e := range n.Effects {
 			detail := e.Detail
-			if len(e.If) > 0 {
-				detail = "if an output of " + strings.Join(e.If, " or ") + " changes: " + detail
+			if e.condition() != "" {
+				detail = "if " + e.condition() + ": " + detail
 			}
 			p.Wrap(fmt.Sprintf("%s%-9s", inner, e.label()), detail)
 		}
