@@ -122,8 +122,8 @@ func selectorMatchesNone(n *scenario.Tenant) {
 	c.Expect(c.Objects(scenario.Deployment, "app")).To(BeEmpty())
 
 	// There is a peer in America, but not for this namespace.
-	c.Edit(`{offloading: {clusterSelector: {matchLabels: {%[1]s: europe}}}, placement: {clusterSelector: {matchLabels: {%[1]s: america}}}}`, region)
-	c.Expect(c.AwaitNode("app", claim.Failed, "NoClusterSelected").Message).To(ContainSubstring(region + "=america"))
+	c.Edit(`{offloading: {clusterSelector: {matchLabels: {%s: europe}}}, placement: {clusterSelector: {matchLabels: {liqo.io/remote-cluster-id: ohio}}}}`, region)
+	c.Expect(c.AwaitNode("app", claim.Failed, "NoClusterSelected").Message).To(ContainSubstring("remote-cluster-id=ohio"))
 	c.Reconcile()
 	c.Expect(nodesOf(c, "app")).NotTo(ContainElement("ohio"), "the namespace is not offloaded there")
 	c.AwaitNode("app", claim.Failed, "NoClusterSelected")
@@ -133,7 +133,7 @@ func selectorMatchesNone(n *scenario.Tenant) {
 	c.Expect(nodesOf(c, "app")).To(ConsistOf(home))
 
 	// A virtual node has labels that its VirtualNode does not list.
-	c.Edit(`{app: {replicas: 4}, placement: {strategy: Remote, clusterSelector: {matchLabels: {%s: null, kubernetes.io/os: linux}}}}`, region)
+	c.Edit(`{app: {replicas: 4}, placement: {strategy: Remote, clusterSelector: {matchLabels: {liqo.io/remote-cluster-id: null, kubernetes.io/os: linux}}}}`)
 	c.Expect(c.Await(claim.Ready).Message).To(Equal("all 2 nodes are ready"))
 	c.Expect(nodesOf(c, "app")).To(ConsistOf("milan"))
 }
