@@ -71,6 +71,16 @@ func TestEffects(t *testing.T) {
 		"scaling restarts nothing": {
 			specs{"a": `app: {image: "a:1"}`}, specs{"a": `app: {image: "a:1", replicas: 3}`}, []string{"a app changed"},
 		},
+		"scaling to nothing stops the pods, whatever else changes": {
+			specs{"a": `app: {image: "a:1"}`}, specs{"a": `app: {image: "a:2", replicas: 0}`}, []string{"a app changed stop"},
+		},
+		"a removed workload stops, if it had pods": {
+			specs{"a": `app: {image: a, autoscaling: {max: 2}, resources: {requests: {cpu: 1}}}, workers: {w: {replicas: 0}}`}, specs{"a": ``},
+			[]string{"a workers.w removed", "a app removed stop"},
+		},
+		"a canary that ends stops nothing": {
+			specs{"a": `app: {image: "a:1"}`}, specs{"a": `app: {image: "a:2", rollout: {canary: [{percent: 50}]}}`}, []string{"a app changed restart"},
+		},
 		"escaping a password restarts": {
 			specs{"a": `app: {image: "a:1", env: {P: $(infra.db.password)}}, infra: {db: {postgres: {subnetIds: [a]}}}`},
 			specs{"a": `app: {image: "a:1", env: {P: $(infra.db.password|urlencode)}}, infra: {db: {postgres: {subnetIds: [a]}}}`},
@@ -122,7 +132,7 @@ func TestEffects(t *testing.T) {
 		},
 		"a removed claim goes by each entry's policy": {
 			specs{"a": user + `infra: {b: {bucket: {}}, q: {queue: {}, deletionPolicy: Delete}}`}, nil,
-			[]string{"a app removed", "a infra.q removed destroy", "a infra.b removed retain"},
+			[]string{"a app removed stop", "a infra.q removed destroy", "a infra.b removed retain"},
 		},
 		"removed manifests are pruned, unless they say not": {
 			specs{"a": `manifests: {x: {sourceRef: {name: s}}, z: {sourceRef: {name: s}, prune: false}}`}, nil,

@@ -23,12 +23,25 @@ func (t *trial) effects(name string, n *graph.Node, change Change) []Effect {
 	add(asked.ID != "", Approve, request)
 	add(t.did(name, n.ID, action(simulator.Applied)), Apply, "Terraform plans and applies")
 	add(t.did(name, n.ID, startsJob), Run, "its Job runs")
-	add(t.did(name, n.ID, simulator.Event.Restarts), Restart, "its pods are replaced")
+	if t.stops(name, n) {
+		effects = append(effects, stop)
+	} else {
+		add(t.did(name, n.ID, simulator.Event.Restarts), Restart, "its pods are replaced")
+	}
 	add(status.Phase == claim.Failed, Refuse, words(status))
 	// A node that only stands behind another has lost nothing unless it has a change of its own.
 	stopped := status.Phase == claim.Held || status.Phase == claim.Waiting
 	add(stopped && (change != Affected || n.Borrowed != nil), Hold, words(status))
 	return effects
+}
+
+var stop = Effect{Kind: Stop, Detail: "all its pods stop"}
+
+// stops reports whether a node had pods, and is left with none.
+func (t *trial) stops(name string, n *graph.Node) bool {
+	hasPods := func(o resource.Object) bool { return o.Ref().Kind == "Deployment" && o.Int("spec", "replicas") > 0 }
+	return !slices.ContainsFunc(t.Objects(name, n.ID), hasPods) &&
+		t.did(name, n.ID, func(e simulator.Event) bool { return hasPods(e.Before) || e.Action == simulator.Gone && hasPods(e.Object) })
 }
 
 func startsJob(e simulator.Event) bool {
@@ -50,6 +63,8 @@ func (t *trial) fate(name string, n *graph.Node) []Effect {
 		return []Effect{{Kind: Destroy, Detail: "Terraform destroys all that it made"}}
 	case t.did(name, n.ID, prunes):
 		return []Effect{{Kind: Destroy, Detail: "Flux deletes all that it applied, volumes included"}}
+	case n.Data == nil && t.stops(name, n):
+		return []Effect{stop}
 	case len(left) == 0 && n.Data == nil:
 		return nil
 	case len(left) == 0 && n.Data.State != nil:

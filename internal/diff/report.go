@@ -75,6 +75,8 @@ const (
 	Run Kind = "run"
 	// Restart is running pods that are replaced.
 	Restart Kind = "restart"
+	// Stop is a workload that is left with no pods.
+	Stop Kind = "stop"
 	// Retain is data that outlives its entry.
 	Retain Kind = "retain"
 	// Destroy is data or cloud resources that go with their entry, or with a cluster that is left.
@@ -86,7 +88,7 @@ const (
 )
 
 // Kinds lists every kind of effect.
-var Kinds = []Kind{Approve, Apply, Run, Restart, Retain, Destroy, Refuse, Hold}
+var Kinds = []Kind{Approve, Apply, Run, Restart, Stop, Retain, Destroy, Refuse, Hold}
 
 // An Effect is one thing that the composer did to a node.
 type Effect struct {

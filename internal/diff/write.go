@@ -102,7 +102,7 @@ func (c Claim) write(p *change.Page, indent string) {
 }
 
 var totals = map[Kind]string{
-	Approve: "to approve", Apply: "to apply", Run: "to run", Restart: "to restart",
+	Approve: "to approve", Apply: "to apply", Run: "to run", Restart: "to restart", Stop: "to stop",
 	Retain: "to retain", Destroy: "to destroy", Refuse: "refused", Hold: "held",
 }
 
