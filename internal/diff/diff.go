@@ -138,6 +138,9 @@ func nodesOf(p *simulator.Pair, sure, possible *trial) ([]Node, error) {
 				node.Effects = append(node.Effects, e)
 			}
 		}
+		for i, e := range node.Effects {
+			node.Effects[i] = withoutPlaceholders(e, was, n)
+		}
 		if !slices.ContainsFunc(node.Effects, func(e Effect) bool { return e.Kind == Refuse }) {
 			node.Effects = append(node.Effects, leaving(was, n)...)
 		}

@@ -210,3 +210,29 @@ func TestASecretsTextIsNotShown(t *testing.T) {
 		ContainSubstring("data.URL"), Not(ContainSubstring("planted")), Not(MatchRegexp(`[0-9a-f]{10}`)),
 	)))
 }
+
+func TestAMadeUpOutputIsNotShownAsAValue(t *testing.T) {
+	with := func(variables, network string) specs {
+		return specs{"a-claim-with-a-name-that-is-long-enough-to-be-cut": `infra: {
+			m: {module: {source: modules, path: m, outputs: {range: {}, rangeB: {}}, variables: {` + variables + `}}}, net: {` + network + `}}`}
+	}
+	wired := func(text string) string { return `network: {}, inputs: {cidr: "` + text + `"}` }
+	const given = `network: {cidr: 10.0.0.0/16}`
+	cases := map[string]struct {
+		before, after specs
+		want          string
+	}{
+		"now wired":       {with("", given), with("", wired("$(infra.m.range)")), `from "10.0.0.0/16" to a value from infra.m: `},
+		"no longer wired": {with("", wired("$(infra.m.range)")), with("", given), `from a value from infra.m to "10.0.0.0/16": `},
+		"inside text":     {with("", given), with("", wired("10.$(infra.m.rangeB).0.0/16")), `to a value from infra.m: `},
+		"a new output":    {with("", wired("$(infra.m.range)")), with("a: 1", wired("$(infra.m.range)")), `if an output of infra.m changes: cannot change`},
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			g := NewWithT(t)
+			report, err := diff.Compare(read(g, tc.before), read(g, tc.after))
+			g.Expect(err).NotTo(HaveOccurred())
+			g.Expect(strings.Join(strings.Fields(report.Text()), " ")).To(And(ContainSubstring(tc.want), Not(ContainSubstring("simulated"))))
+		})
+	}
+}

@@ -41,7 +41,9 @@ var stop = Effect{Kind: Stop, Detail: "all its pods stop"}
 func (t *trial) stops(name string, n *graph.Node) bool {
 	hasPods := func(o resource.Object) bool { return o.Ref().Kind == "Deployment" && o.Int("spec", "replicas") > 0 }
 	return !slices.ContainsFunc(t.Objects(name, n.ID), hasPods) &&
-		t.did(name, n.ID, func(e simulator.Event) bool { return hasPods(e.Before) || e.Action == simulator.Gone && hasPods(e.Object) })
+		t.did(name, n.ID, func(e simulator.Event) bool {
+			return hasPods(e.Before) || e.Action == simulator.Gone && hasPods(e.Object)
+		})
 }
 
 func startsJob(e simulator.Event) bool {

@@ -17,7 +17,7 @@ type trial struct{ *simulator.Trial }
 // restless makes up an output that changes with any of its module's inputs.
 func restless(terraform resource.Object, name string, _ bool) any {
 	inputs := fmt.Sprint(terraform.Ref(), terraform.Get("spec", "path"), terraform.Get("spec", "vars"), terraform.Get("spec", "varsFrom"))
-	return fmt.Sprintf("simulated/%s/%.4x", name, sha256.Sum256([]byte(inputs)))
+	return fmt.Sprintf("%s/%s/%.4x", simulator.MadeUp, name, sha256.Sum256([]byte(inputs)))
 }
 
 func try(group []*simulator.Pair, output func(resource.Object, string, bool) any) (*trial, error) {

@@ -73,8 +73,11 @@ func offlineNode(n graph.Node) *graph.Node {
 	return &n
 }
 
+// MadeUp starts the value of every simulated output.
+const MadeUp = "simulated"
+
 func placeholder(node, output string) json.RawMessage {
-	return json.RawMessage(`"simulated-` + node + "-" + output + `"`)
+	return json.RawMessage(`"` + MadeUp + "-" + node + "-" + output + `"`)
 }
 
 // lend makes up the owner of a borrowed entry, with the outputs that the graph refers to.
