@@ -25,3 +25,18 @@ func TestAPlacementThatNoClusterCanMeet(t *testing.T) {
 	expand(t, builtin(t), inEurope+app("placement: {strategy: Remote, clusterSelector: {matchLabels: {tier: gpu}}}"))
 	expand(t, builtin(t), app(inAmerica))
 }
+
+func TestANumberThatWouldLoseDigits(t *testing.T) {
+	variables := func(v string) string {
+		return "infra: {m: {module: {source: modules, path: m, variables: {v: " + v + "}}}}"
+	}
+	const lost = "is too large to stay exact as a number; put it in quotes"
+	expectRefusals(t, builtin(t), map[string]refusal{
+		"Rounded":  {variables("9007199254740993"), "variables.v: " + lost},
+		"Negative": {variables("-9007199254740993"), lost},
+		"Nested":   {variables("{a: [123456789012345678901234567890]}"), "variables.v.a[0]: " + lost},
+		"Quantity": {app("resources: {limits: {memory: 9007199254740993}}"), lost},
+		"Integer":  {app("replicas: 9007199254740993"), "must be at most 10000"},
+	})
+	expand(t, builtin(t), variables("[9007199254740991, -9007199254740991, '9007199254740993', 1.5]"))
+}

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -144,7 +145,7 @@ func (s *Schema) hasType(v any) bool {
 	case string:
 		return s.Type == Any || s.Type == String || s.Type == IntOrString
 	case float64:
-		whole := t == math.Trunc(t) && math.Abs(t) <= 1<<53
+		whole := t == math.Trunc(t)
 		return s.Type == Any || s.Type == Number || whole && (s.Type == Integer || s.Type == IntOrString)
 	case bool:
 		return s.Type == Any || s.Type == Boolean
@@ -220,7 +221,7 @@ func (s *Schema) objection(v any) string {
 		}
 		return s.lengthObjection(len(t), "items")
 	case float64:
-		if why := s.boundObjection(t); why != "" {
+		if why := cmp.Or(s.boundObjection(t), s.precisionObjection(t)); why != "" {
 			return why
 		}
 	case string:
@@ -265,6 +266,19 @@ func (s *Schema) boundObjection(n float64) string {
 		return fmt.Sprintf("must be at most %s", decimal(s.Max.Value))
 	}
 	return ""
+}
+
+// precisionObjection refuses a number that may have been rounded on its way here.
+// Crossplane passes numbers as doubles, in which 2^53+1 is already 2^53.
+func (s *Schema) precisionObjection(n float64) string {
+	const maxExact = 1<<53 - 1
+	switch {
+	case math.Abs(n) <= maxExact:
+		return ""
+	case s.Type == Any || s.Type == IntOrString:
+		return "is too large to stay exact as a number" + claim.QuoteHint
+	}
+	return fmt.Sprintf("is too large to stay exact as a number; the limit is %d, and a larger value needs a field that takes text", maxExact)
 }
 
 func decimal(f float64) string { return strconv.FormatFloat(f, 'f', -1, 64) }
