@@ -40,3 +40,18 @@ func TestANumberThatWouldLoseDigits(t *testing.T) {
 	})
 	expand(t, builtin(t), variables("[9007199254740991, -9007199254740991, '9007199254740993', 1.5]"))
 }
+
+func TestTextWiredToAList(t *testing.T) {
+	wired := func(input string) string {
+		return "infra: {net: {network: {cidr: 10.0.0.0/16}}, a: {postgres: {subnetIds: [a]}}, db: {postgres: {}, inputs: {subnetIds: '" + input + "'}}}"
+	}
+	const text = "spec.infra.db.inputs.subnetIds: must be a list, and this would arrive as text"
+	expectRefusals(t, builtin(t), map[string]refusal{
+		"Text":      {wired("x,$(infra.a.host)"), text},
+		"JSON":      {wired(`["$(infra.a.host)", $(infra.net.vpcId|json)]`), text},
+		"Filter":    {wired("$(infra.net.subnetIds|json)"), text},
+		"Sensitive": {wired("$(infra.a.password)"), text},
+	})
+	expand(t, builtin(t), wired("$(infra.net.subnetIds)"))
+	expand(t, builtin(t), "infra: {b: {bucket: {}}, m: {module: {source: modules, path: m}, inputs: {outputs: 'x,$(infra.b.name)'}}}")
+}

@@ -163,8 +163,9 @@ func (x *expansion) checkUses() {
 			x.problems.Add(u.at, "%s is sensitive, so it can only go in env, files or inputs, which reach their user through a Secret", u.ref)
 		}
 	}
-	// A bad reference in the app is also one in all that inherit from it.
 	for _, e := range x.entries {
+		x.checkWiring(e)
+		// A bad reference in the app is also one in all that inherit from it.
 		if e.pods != nil && e.pods.Inherit && x.problems.Under(specPath.Field(appField)) {
 			e.broken = true
 		}
