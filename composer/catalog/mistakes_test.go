@@ -2,6 +2,8 @@ package catalog_test
 
 import (
 	"testing"
+
+	. "github.com/onsi/gomega"
 )
 
 const inEurope = "offloading: {clusterSelector: {matchLabels: {region: eu}}}, "
@@ -54,4 +56,25 @@ func TestTextWiredToAList(t *testing.T) {
 	})
 	expand(t, builtin(t), wired("$(infra.net.subnetIds)"))
 	expand(t, builtin(t), "infra: {b: {bucket: {}}, m: {module: {source: modules, path: m}, inputs: {outputs: 'x,$(infra.b.name)'}}}")
+}
+
+func TestKubernetesNames(t *testing.T) {
+	expectRefusals(t, builtin(t), map[string]refusal{
+		"Probe":      {app("readinessProbe: {}"), `did you mean "probes.readiness"?`},
+		"Startup":    {app("startupProbe: {}"), `did you mean "probes.startup"?`},
+		"Suffix":     {app("securityContext: {}"), `did you mean "security"?`},
+		"Prefix":     {app("podAnnotations: {}"), `did you mean "annotations"?`},
+		"Singular":   {app("volumeMounts: []"), `did you mean "volumes"?`},
+		"InASidecar": {app("sidecars: {s: {volumeMounts: []}}"), `did you mean "mounts"?`},
+		"TooHigh":    {app("runAsUser: 1"), `did you mean "security.runAsUser"?`},
+		"OnTheSpec":  {"replicas: 1", `did you mean "app.replicas"?`},
+		"Either":     {app("strategy: {}"), `did you mean "placement.strategy" or "rollout.strategy"?`},
+		"Containers": {app("containers: []"), `the nearest that a claim has is "sidecars"`},
+		"Nodes":      {app("nodeSelector: {}"), `the nearest that a claim has is "placement"`},
+		"Job":        {"jobs: {j: {image: x, when: Once, backoffLimit: 1}}", `the nearest that a claim has is "retries"`},
+	})
+	for _, unrelated := range []string{"support", "portability", "minReadySeconds", "backoffLimit"} {
+		_, err := builtin(t).Expand(newClaim(t, app(unrelated+": 1")), "")
+		NewWithT(t).Expect(err).To(MatchError(HaveSuffix("unknown field")))
+	}
 }

@@ -87,15 +87,6 @@ func (s *Schema) checkObject(m map[string]any, at claim.Path, visit Visitor, ps 
 	return out
 }
 
-// hint says what an unknown field of m may have been meant for.
-func (s *Schema) hint(name string, m map[string]any) string {
-	hint := suggest.Hint(name, s.FieldNames())
-	if hint == "" && s.ChoiceRequired && len(s.chosen(m)) == 0 {
-		return "; this needs one of " + strings.Join(s.Choice, ", ")
-	}
-	return hint
-}
-
 func (s *Schema) keyObjection(name string) string {
 	if s.KeyFormat != "" {
 		if why := formats[s.KeyFormat].check(name); why != "" {

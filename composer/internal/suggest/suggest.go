@@ -44,6 +44,20 @@ func Nearest(word string, choices []string) string {
 	return best
 }
 
+// Mention returns the length of a choice, in the singular, if whole words of a
+// camelCase name spell it. Otherwise it is zero.
+func Mention(name, choice string) int {
+	stem := strings.TrimSuffix(choice, "s")
+	isBreak := func(rest string) bool { return rest == "" || rest[0] < 'a' }
+	for i := 0; i+len(stem) <= min(len(name), maxCompared); i++ {
+		end := i + len(stem)
+		if (i == 0 || isBreak(name[i:])) && strings.EqualFold(name[i:end], stem) && isBreak(strings.TrimPrefix(name[end:], "s")) {
+			return len(stem)
+		}
+	}
+	return 0
+}
+
 // distance counts edits, where the commonest slip, a swapped pair, is one.
 func distance(a, b string) int {
 	d := levenshtein.Distance(a, b, nil)
