@@ -35,8 +35,8 @@ workloads: job: {
 		let w = input.spec
 		let Pod = _pod & {in: input, stem: input.node.name + "-job", leaves: w.placement.strategy != "Local"}
 		let run = {
-			backoffLimit: w.retries
-			activeDeadlineSeconds: list.Max([1, div(time.ParseDuration(w.timeout), time.Second)])
+			backoffLimit:          w.retries
+			activeDeadlineSeconds: div(time.ParseDuration(w.timeout), time.Second)
 			// A replacement waits until the pod before it has stopped, so two never overlap.
 			podReplacementPolicy: "Failed"
 			template: metadata: labels: Pod.labels

@@ -78,3 +78,17 @@ func TestKubernetesNames(t *testing.T) {
 		NewWithT(t).Expect(err).To(MatchError(HaveSuffix("unknown field")))
 	}
 }
+
+func TestPortsAndDurations(t *testing.T) {
+	const zero = "of at least 1s"
+	expectRefusals(t, builtin(t), map[string]refusal{
+		"PortNumber":   {app("port: 80, probes: {readiness: {port: 80}}"), "a port's name such as http: up to 15 lower-case letters, digits and hyphens, with at least one letter"},
+		"Days":         {"jobs: {j: {image: x, when: Once, timeout: 1d}}", "the units are s, m and h"},
+		"JobTimeout":   {"jobs: {j: {image: x, when: Once, timeout: 0s}}", zero},
+		"Fraction":     {"jobs: {j: {image: x, when: Once, timeout: 0.5s}}", zero},
+		"Deadline":     {app("rollout: {deadline: 0m}"), zero},
+		"InfraTimeout": {"infra: {b: {bucket: {}, timeout: 0s}}", zero},
+		"Interval":     {"manifests: {m: {sourceRef: {name: s}, interval: 0s}}", zero},
+	})
+	expand(t, builtin(t), app("rollout: {canary: [{percent: 50, pause: 0s}]}"))
+}

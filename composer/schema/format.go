@@ -73,8 +73,9 @@ var formats = map[string]format{
 		and(func(s string) bool { return path.Clean(s) == strings.TrimSuffix(s, "/") }).format(),
 	"relativePath": matching(`^[-\w.][-\w./]*$`, "a path inside the source, such as modules/cache").
 		and(func(s string) bool { return !climbs(s) }).format(),
-	"duration": matching(durationPattern, "a duration such as 90s, 10m or 1h30m, of at most a week").
-		and(func(s string) bool { d, err := time.ParseDuration(s); return err == nil && d <= 7*24*time.Hour }).format(),
+	// Kubernetes counts in seconds, and most timeouts and intervals take zero for never.
+	"duration": duration(time.Second).format(),
+	"delay":    duration(0).format(),
 	"cidr": matching("", "an IPv4 range such as 10.20.0.0/16, with no host bits set").and(func(s string) bool {
 		p, err := netip.ParsePrefix(s)
 		return err == nil && p.Addr().Is4() && p.Masked() == p
@@ -92,7 +93,8 @@ var formats = map[string]format{
 	}).format(),
 	"labelKey":   matching("", "a key such as tier or example.com/tier").and(passes(validation.IsQualifiedName)).format(),
 	"labelValue": matching("", "a label's value: up to 63 letters, digits, _, - and dots").and(passes(validation.IsValidLabelValue)).format(),
-	"portName":   matching("", "a port's name: up to 15 lower-case letters, digits and hyphens").and(passes(validation.IsValidPortName)).format(),
+	"portName": matching("", "a port's name such as http: up to 15 lower-case letters, digits and hyphens, with at least one letter").
+		and(passes(validation.IsValidPortName)).format(),
 	"resourceName": matching(`^(cpu|memory|ephemeral-storage|hugepages-[1-9][0-9]{0,3}[KMG]i|[-a-z0-9.]+/[-\w.]+)$`,
 		"a resource such as cpu, memory or example.com/gpu").format(),
 	"quantity": matching("", "a quantity such as 250m or 512Mi").and(func(s string) bool {
@@ -131,6 +133,14 @@ func (r rule) format() format {
 		}
 		return fmt.Sprintf("%.60q is not %s", s, r.want)
 	}}
+}
+
+func duration(least time.Duration) rule {
+	want := fmt.Sprintf("a duration such as 90s, 10m or 1h30m, of at least %s and at most 168h; the units are s, m and h", least)
+	return matching(durationPattern, want).and(func(s string) bool {
+		d, err := time.ParseDuration(s)
+		return err == nil && d >= least && d <= 7*24*time.Hour
+	})
 }
 
 func scalarText(v any) string {
