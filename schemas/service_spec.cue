@@ -74,7 +74,7 @@ package std
 			// New pods, as a percentage of replicas, rounded up.
 			percent!: int & >=1 & <=100
 			// How long they must stay healthy before the next step.
-			pause: *"1m" | string @format(duration)
+			pause: *"1m" | string @format(delay)
 		}] @atMostOne()
 		// Groups of clusters, each with pods of its own, released in this order.
 		waves?: [...{

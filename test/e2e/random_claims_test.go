@@ -36,7 +36,8 @@ var samples = map[string][]any{
 	"routePath":      {"/api", "/api/v1", "/a%20b", "/", "/a", "/a/", "/a/./b", "/a/.", "/a%2Fb", "/a?b=c", "/a#b", "/é", "/100%", "/" + strings.Repeat("p", 1024)},
 	"absolutePath":   {"/a", "/a/", "/a/b", "/c", "/d", "/etc/a b"},
 	"relativePath":   {"./", "a/b", "."},
-	"duration":       {"0s", "0.5s", "90s", "1h30m", "168h"},
+	"duration":       {"1s", "1.5s", "90s", "1h30m", "168h"},
+	"delay":          {"0s", "0.5s", "90s", "1h30m", "168h"},
 	"cron":           {"0 6 * * *", "@hourly", "@every 90s", "*/5 * ? * MON"},
 	"timeZone":       {"UTC", "Europe/Berlin", "Etc/GMT+1", "Europe//Berlin"},
 	"labelKey": {
