@@ -64,6 +64,10 @@ func newModel(r *rand.Rand) model {
 	for range r.IntN(4) {
 		m.has[r.IntN(features)] = true
 	}
+	// A role can only be taken from running pods while another stays, which chance alone would seldom set up.
+	if r.IntN(5) == 0 {
+		m.has[access], m.has[worker], m.infra[0].typ = true, true, "bucket"
+	}
 	return m
 }
 
@@ -161,13 +165,15 @@ func (m model) entrySpec(i int) object {
 }
 
 func (m model) claim() claim.Claim {
-	infra, env, grants := object{}, object{}, object{}
+	infra, env, grants, workerGrants := object{}, object{}, object{}, object{}
 	for i, e := range m.infra {
 		if infra[e.key] = m.entrySpec(i); slices.Contains(m.uses, e.origin) {
 			env["USE_"+e.origin] = e.reference()
 		}
 		if m.has[access] && e.typ == "bucket" {
-			grants[e.key] = "read"
+			if workerGrants[e.key] = "readWrite"; slices.Contains(m.uses, e.origin) {
+				grants[e.key] = "read"
+			}
 		}
 	}
 	if m.bad {
@@ -183,7 +189,7 @@ func (m model) claim() claim.Claim {
 		}
 	}
 	if m.has[worker] {
-		spec["workers"] = object{"w": object{}}
+		spec["workers"] = object{"w": object{"access": workerGrants}}
 	}
 	if m.has[manifests] {
 		spec["manifests"] = object{"docs": object{"sourceRef": object{"name": "docs"}, "substitute": object{"V": fmt.Sprint(m.image)}}}
