@@ -239,7 +239,12 @@ func lostNulls(m *Module, only []string) []Note {
 	if len(names) == 0 {
 		return nil
 	}
-	return []Note{{position(first), strings.Join(names, ", "), "a claim cannot pass null, and gets the default; if null means something to the module, give it another way to say so"}}
+	const shown = 3 // In a large module this is true of most variables.
+	subject := strings.Join(names[:min(shown, len(names))], ", ")
+	if len(names) > shown {
+		subject += fmt.Sprintf(" and %d more", len(names)-shown)
+	}
+	return []Note{{position(first), subject, "a claim cannot pass null, and gets the default; if null means something to the module, give it another way to say so"}}
 }
 
 // parameters lists the parameters of a generated file, or none if an edit has broken it.
