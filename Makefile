@@ -4,16 +4,19 @@
 tool = "$$(go run ./test/tools/cmd/which $(1))"
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
+# The binary must be static. With the tests and the linters on the same setting, each package is compiled once.
+export CGO_ENABLED = 0
+
 .PHONY: build test lint generate e2e demo bench dist
 
 build: ## Build bin/purlin.
-	CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X github.com/purlin-dev/purlin/internal/cli.version=$(VERSION)" -o bin/purlin .
+	go build -trimpath -ldflags "-s -w -X github.com/purlin-dev/purlin/internal/cli.version=$(VERSION)" -o bin/purlin .
 
 test: ## Unit, property and command-line tests, and the simulation.
 	go test ./...
 
 lint: ## Type-check and lint all Go and CUE.
-	go vet -tags e2e,liqo ./...
+	go vet -tags e2e,liqo,runners ./...
 	$(call tool,golangci-lint) run --allow-parallel-runners ./...
 	$(call tool,cue) fmt --check --files .
 	cue=$(call tool,cue) && cd schemas && "$$cue" vet -c .
@@ -25,7 +28,7 @@ generate: ## Write package/ and the reference pages again. `make test` fails if 
 e2e: ## Tests on a real control plane, and of the modules with the real AWS provider.
 	go test -tags e2e -count=1 -parallel 8 -p 2 -timeout 60m ./test/...
 
-demo: ## Roll out the hello claim on a real control plane, and leave it running.
+demo: ## Roll out Gitea on a real cluster, and leave it running.
 	go run ./test/demo
 
 bench: ## Server CPU, latency and memory over real gRPC.

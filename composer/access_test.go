@@ -6,7 +6,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/purlin-dev/purlin/composer/claim"
-	"github.com/purlin-dev/purlin/internal/simulator"
+	"github.com/purlin-dev/purlin/internal/preview/simulate"
 )
 
 // granting returns a claim with a migration, whose app reads the named buckets of a, b and c.
@@ -52,7 +52,7 @@ func TestOnlyAnExchangeOfGrantsTakesTwoApplies(t *testing.T) {
 		applies int
 	}{{"a: read, b: read", 1}, {"b: read", 1}, {"b: readWrite", 1}, {"b: read", 1}, {"c: read", 2}} {
 		w.Expect(w.apply(granting("x", step.access, ""))).To(beIn(claim.Ready))
-		w.Expect(w.did(simulator.Applied, "Terraform")).To(HaveLen(step.applies), step.access)
+		w.Expect(w.did(simulate.Applied, "Terraform")).To(HaveLen(step.applies), step.access)
 	}
 }
 
@@ -74,5 +74,5 @@ func TestAnEntryOutlivesTheGrantOnIt(t *testing.T) {
 
 	w.failing = nil
 	w.Expect(w.settle()).To(beIn(claim.Ready))
-	w.Expect(w.did(simulator.Destroyed, "Terraform")).To(ConsistOf("infra.b"))
+	w.Expect(w.did(simulate.Destroyed, "Terraform")).To(ConsistOf("infra.b"))
 }

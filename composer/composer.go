@@ -1,16 +1,18 @@
-// Package composer is Purlin's pure core. Package catalog expands a claim into
+// Package composer is Purlin's pure core. Package expand turns a claim into
 // a graph; Advance, here, compares that graph with a cluster and says what to
 // send next. The function, the command line and the tests all run this code.
 //
-// Nothing here does I/O or reads a clock: the same Request gives the same Response.
+// Nothing here does I/O, reads a clock or draws a random number: the same Request gives the same Response.
 package composer
 
 import (
+	"slices"
 	"time"
 
+	"github.com/purlin-dev/purlin/composer/change"
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
-	"github.com/purlin-dev/purlin/composer/internal/release"
+	"github.com/purlin-dev/purlin/composer/internal/engine"
 	"github.com/purlin-dev/purlin/composer/resource"
 )
 
@@ -29,6 +31,8 @@ type Request struct {
 	Answers resource.Answers
 	// Now decides whether deadlines have passed. It is never written anywhere.
 	Now time.Time
+	// Entropy must be new and secret in each request. Secrets that do not exist yet are generated from it.
+	Entropy [32]byte
 }
 
 // A Response is what the cluster should hold next.
@@ -39,16 +43,32 @@ type Response struct {
 	// changing. Only then may the response be applied.
 	Queries map[string]resource.Query
 	Status  claim.Status
+	// Changes says what is being done to each node's objects, or waits to be, in
+	// the order of the status. It leaves out a node that has none, or whose gate is closed.
+	Changes []change.Change
 	// TTL is how soon to look again, if no event comes first.
 	TTL time.Duration
 }
 
 // Advance releases each node whose needs are healthy, holds the rest as they
 // were, and retires what nothing needs any more.
-func Advance(req Request) Response { return Response(release.Advance(release.Request(req))) }
+func Advance(req Request) Response { return Response(core.Advance(engine.Request(req))) }
 
 // Render returns a node's objects as they are once it is fully released, with
 // references to outputs as they were typed, and without the composer's own
 // annotations. An object that is named by its content carries a digest of that
 // unfilled text, so its name differs in a cluster.
-func Render(g *graph.Graph, n *graph.Node) []resource.Object { return release.Render(g, n) }
+func Render(g *graph.Graph, n *graph.Node) []resource.Object { return core.Render(g, n) }
+
+// RenderStage is Render for one of the steps on the way there: the node's objects that it releases, and then its own.
+func RenderStage(g *graph.Graph, n *graph.Node, s graph.Stage) []resource.Object {
+	staged := *n
+	staged.Objects = slices.Concat(n.Objects, s.Objects)
+	var objects []resource.Object
+	for i, o := range Render(g, &staged) {
+		if i >= len(n.Objects) || slices.Contains(s.Use, n.Objects[i].Key) {
+			objects = append(objects, o)
+		}
+	}
+	return objects
+}

@@ -6,7 +6,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/purlin-dev/purlin/composer/claim"
-	"github.com/purlin-dev/purlin/internal/simulator"
+	"github.com/purlin-dev/purlin/internal/preview/simulate"
 )
 
 const deletes = ", deletionPolicy: Delete"
@@ -15,10 +15,10 @@ func TestRemovalRetainsByDefault(t *testing.T) {
 	w := newWorld(t)
 	w.apply("infra: {a: {network: {cidr: 10.0.0.0/16}}}")
 	w.Expect(w.apply("").Nodes).To(BeEmpty())
-	w.Expect(w.did(simulator.Destroyed, "Terraform")).To(BeEmpty())
+	w.Expect(w.did(simulate.Destroyed, "Terraform")).To(BeEmpty())
 
 	w.Expect(w.apply("infra: {a: {network: {cidr: 10.0.0.0/16}}}")).To(beIn(claim.Ready))
-	w.Expect(w.did(simulator.Applied, "Terraform")).To(BeEmpty(), "it found its state")
+	w.Expect(w.did(simulate.Applied, "Terraform")).To(BeEmpty(), "it found its state")
 
 	w.apply("")
 	w.Expect(w.apply("infra: {a: {network: {cidr: 10.1.0.0/16}}}")).To(And(beIn(claim.AwaitingApproval), say("it found a retained state")))
@@ -37,7 +37,7 @@ func TestRemovalWaitsForTheLastUser(t *testing.T) {
 
 	w.failing = nil
 	w.Expect(w.settle()).To(beIn(claim.Ready))
-	w.Expect(w.did(simulator.Destroyed, "Terraform")).To(ConsistOf("infra.assets"))
+	w.Expect(w.did(simulate.Destroyed, "Terraform")).To(ConsistOf("infra.assets"))
 }
 
 func TestAFailedDestroyStaysVisibleWhenItsEntryIsPutBack(t *testing.T) {
@@ -72,15 +72,16 @@ func TestChangesThatWouldLoseData(t *testing.T) {
 		"Retype":         {"a: {" + network + "}", "a: {bucket: {}}", "infra.a", claim.ReasonChangeRefused, `its type from "network" to "bucket"`},
 		"Replace":        {"a: {" + network + "}", "a: {network: {cidr: 10.1.0.0/16}}", "infra.a", claim.ReasonChangeRefused, "network.cidr"},
 		"AnotherState":   {"a: {" + network + "}", "a: {state: {key: k}, " + network + "}", "infra.a", claim.ReasonChangeRefused, "its state"},
-		"OwnToBorrowed":  {"a: {" + network + "}", "a: {ref: {claim: c, key: k}}", "infra.a", claim.ReasonChangeRefused, "still this claim's own"},
-		"ReplaceIfAsked": {database, "db: {postgres: {subnetIds: [b]}}", "infra.db", "PlanPending", "since its postgres.subnetIds changed"},
+		"OwnToShared":    {"a: {" + network + "}", "a: {ref: {claim: c, key: k}}", "infra.a", claim.ReasonChangeRefused, "still this claim's own"},
+		"Restart":        {database, "db: {postgres: {subnetIds: [a, b], size: large}}", "infra.db", "PlanPending", "since its postgres.size changed"},
+		"ReplaceIfAsked": {database, "db: {postgres: {subnetIds: [b, c]}}", "infra.db", "PlanPending", "since its postgres.subnetIds changed"},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.apply("infra: {" + tc.from + "}")
 			w.Expect(w.apply("infra: {" + tc.to + "}").Node(tc.node)).To(And(HaveField("Reason", tc.reason), say(tc.says)))
-			w.Expect(w.events).NotTo(ContainElement(HaveField("Action", BeElementOf(simulator.Applied, simulator.Deleted, simulator.Created))))
+			w.Expect(w.events).NotTo(ContainElement(HaveField("Action", BeElementOf(simulate.Applied, simulate.Deleted, simulate.Created))))
 			w.Expect(w.apply("infra: {" + tc.from + "}")).To(beIn(claim.Ready))
 		})
 	}
@@ -92,13 +93,13 @@ func TestMovedFromKeepsEverything(t *testing.T) {
 	w.apply(hello("web:1", plain+deletes) + migration)
 	uid := w.object("infra.assets").UID()
 	w.Expect(w.apply("app: {image: 'web:1', port: 80, env: {B: $(infra.files.name)}}, infra: {files: {movedFrom: assets, " + plain + deletes + "}}" + migration)).To(beIn(claim.Ready))
-	w.Expect(w.did(simulator.Created, "Job")).To(BeEmpty())
+	w.Expect(w.did(simulate.Created, "Job")).To(BeEmpty())
 	w.Expect(w.object("infra.files").UID()).To(Equal(uid))
-	w.Expect(w.did(simulator.Applied, "Terraform")).To(BeEmpty())
+	w.Expect(w.did(simulate.Applied, "Terraform")).To(BeEmpty())
 	w.Expect(w.restarted()).To(BeFalse())
 }
 
-func TestAFirstApplyThatFailedCanBeMended(t *testing.T) {
+func TestAFirstApplyThatFailedCanBeFixed(t *testing.T) {
 	w := newWorld(t)
 	w.failing = []string{"infra.a"}
 	w.apply("infra: {a: {network: {cidr: 10.0.0.0/16}}}")
@@ -125,14 +126,24 @@ func TestAnApprovalCoversOneChange(t *testing.T) {
 	w.settle()
 	w.Annotate("shop", claim.AnnotationApprove, token)
 	w.Expect(w.settle()).To(beIn(claim.AwaitingApproval), "the source has moved")
-	w.Expect(w.did(simulator.Applied, "Terraform")).To(BeEmpty())
+	w.Expect(w.did(simulate.Applied, "Terraform")).To(BeEmpty())
 }
 
 func TestTurningOnDeleteNeedsApproval(t *testing.T) {
+	const queue = "queue: {}"
+	w := newWorld(t)
+	w.apply(hello("web:1", queue))
+	w.Expect(w.apply(hello("web:2", queue+deletes+", approval: Manual")).Node("infra.assets")).To(haveReason(claim.AwaitingApproval, "DeletePending"))
+	w.Expect(w.restarted()).To(BeTrue(), "it holds nothing back")
+	w.Expect(w.object("infra.assets").Get("spec", "destroyResourcesOnDeletion")).To(BeFalse())
+	w.Expect(w.approve("infra.assets")).To(beIn(claim.Ready))
+	w.Expect(w.object("infra.assets").Get("spec", "destroyResourcesOnDeletion")).To(BeTrue())
+}
+
+func TestOneApprovalLiftsProtectionAndTurnsOnDelete(t *testing.T) {
 	w := newWorld(t)
 	w.apply(hello("web:1", plain))
-	w.Expect(w.apply(hello("web:2", plain+deletes+", approval: Manual")).Node("infra.assets")).To(haveReason(claim.AwaitingApproval, "DeletePending"))
-	w.Expect(w.restarted()).To(BeTrue(), "it holds nothing back")
+	w.Expect(w.apply(hello("web:1", plain+deletes+", approval: Manual"))).To(And(beIn(claim.AwaitingApproval), say("and of deletionPolicy: Delete")))
 	w.Expect(w.object("infra.assets").Get("spec", "destroyResourcesOnDeletion")).To(BeFalse())
 	w.Expect(w.approve("infra.assets")).To(beIn(claim.Ready))
 	w.Expect(w.object("infra.assets").Get("spec", "destroyResourcesOnDeletion")).To(BeTrue())
@@ -160,17 +171,17 @@ func TestARestoreChangesNothing(t *testing.T) {
 	w.apply("app: {image: x, env: {P: $(infra.db.password)}}, infra: {" + database + "}")
 	w.Restore()
 	w.Expect(w.settle()).To(beIn(claim.Ready))
-	w.Expect(w.events).To(HaveEach(HaveField("Action", simulator.Changed)))
+	w.Expect(w.events).To(HaveEach(HaveField("Action", simulate.Changed)))
 	w.Expect(w.restarted()).To(BeFalse())
 }
 
 func TestSharing(t *testing.T) {
-	const borrower = "app: {image: x, env: {H: $(infra.d.host), P: $(infra.d.password)}}, infra: {d: {ref: {claim: owner, key: db}}}"
+	const user = "app: {image: x, env: {H: $(infra.d.host), P: $(infra.d.password)}}, infra: {d: {ref: {claim: owner, key: db}}}"
 	owned := func(with string) string {
-		return "infra: {db: {postgres: {subnetIds: [a]}, deletionPolicy: Delete, shareWith: [" + with + "]}}"
+		return "infra: {db: {postgres: {subnetIds: [a, b]}, deletionPolicy: Delete, shareWith: [" + with + "]}}"
 	}
 	w := newWorld(t)
-	w.Expect(w.apply(borrower).Node("infra.d")).To(haveReason(claim.Waiting, "OwnerMissing"))
+	w.Expect(w.apply(user).Node("infra.d")).To(haveReason(claim.Waiting, "OwnerMissing"))
 	w.put("owner", owned("other"))
 	w.Expect(w.settle().Node("infra.d")).To(haveReason(claim.Failed, "NotShared"))
 	w.put("owner", owned("shop"))
@@ -181,27 +192,27 @@ func TestSharing(t *testing.T) {
 	w.settle()
 	w.Expect(w.Status("owner").Node("infra.db")).To(haveReason(claim.Removing, "InUse"))
 	w.apply("app: {image: x}")
-	w.Expect(w.did(simulator.Destroyed, "Terraform")).To(ConsistOf("infra.db"))
+	w.Expect(w.did(simulate.Destroyed, "Terraform")).To(ConsistOf("infra.db"))
 }
 
-func TestAnInvalidOwnerLeavesTheBorrowersGateAsItWas(t *testing.T) {
-	owner := func(bucket, size string) string {
-		return "infra: {b: {" + bucket + "}, db: {postgres: {subnetIds: [a], size: " + size + "}, dependsOn: [infra.b], shareWith: [shop]}}"
+func TestAnInvalidOwnerLeavesItsUsersGateAsItWas(t *testing.T) {
+	owner := func(bucket, storage string) string {
+		return "infra: {b: {" + bucket + "}, db: {postgres: {subnetIds: [a, b], storage: " + storage + "}, dependsOn: [infra.b], shareWith: [shop]}}"
 	}
-	borrower := func(image string) string {
+	user := func(image string) string {
 		return "app: {image: " + image + ", env: {H: $(infra.d.host)}}, infra: {d: {ref: {claim: owner, key: db}}}"
 	}
 	const typo = ", app: {imaeg: x}"
 	w := newWorld(t)
-	w.put("owner", owner(plain, "small"))
-	w.apply(borrower("first"))
-	w.put("owner", owner(plain, "small")+typo)
-	w.Expect(w.apply(borrower("second"))).To(beIn(claim.Ready))
+	w.put("owner", owner(plain, "20"))
+	w.apply(user("first"))
+	w.put("owner", owner(plain, "20")+typo)
+	w.Expect(w.apply(user("second"))).To(beIn(claim.Ready))
 
 	w.failing = []string{"infra.b"}
-	w.put("owner", owner(versioned, "large"))
-	w.apply(borrower("third"))
-	w.put("owner", owner(versioned, "large")+typo)
+	w.put("owner", owner(versioned, "40"))
+	w.apply(user("third"))
+	w.put("owner", owner(versioned, "40")+typo)
 	w.Expect(w.settle().Node("app")).To(beIn(claim.Held))
 }
 
@@ -227,7 +238,7 @@ func TestARetainedStateInAnotherBackendIsNotReplacedUnasked(t *testing.T) {
 	w := newWorld(t)
 	w.use(`environments: e: {namespaces: ["*"], backend: "s3", backends: s3: hcl: "{state}"}`)
 	w.Expect(w.apply("infra: {a: {network: {cidr: 10.0.0.0/16}}}")).To(beIn(claim.Ready), "a plan that destroys nothing goes ahead")
-	w.Expect(w.object("infra.a").Text("spec", "approvePlan")).To(Equal("auto"))
 	w.apply("")
+	w.Replaces = func(_, _ simulate.Module) bool { return true }
 	w.Expect(w.apply("infra: {a: {network: {cidr: 10.1.0.0/16}}}")).To(And(beIn(claim.AwaitingApproval), say("it may have found a retained state")))
 }

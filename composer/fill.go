@@ -15,7 +15,7 @@ import (
 // or nil to leave the reference as typed, as those to other objects always are.
 func Fill(o graph.Object, output func(node, name string) json.RawMessage) (resource.Object, map[string]string, error) {
 	resolve := func(r ref.Ref) (ref.Value, bool) {
-		if r.Root() == ref.ObjectRoot {
+		if kind, _, _ := r.Key(); kind != "" || r.Root() == ref.ObjectRoot {
 			return nil, false
 		}
 		v := output(r.Output())

@@ -10,22 +10,23 @@ import (
 
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/expand"
 	"github.com/purlin-dev/purlin/composer/resource"
-	"github.com/purlin-dev/purlin/internal/simulator"
+	"github.com/purlin-dev/purlin/internal/preview/simulate"
 )
 
 // A world is a claim named shop in a simulated namespace.
 type world struct {
 	*WithT
-	*simulator.Cluster
+	*simulate.Cluster
 	catalog *catalog.Catalog
 	failing []string
 	// events holds what the last call to settle did.
-	events []simulator.Event
+	events []simulate.Event
 }
 
-func newWorld(t *testing.T) *world {
-	w := &world{WithT: NewWithT(t), Cluster: simulator.New("ns")}
+func newWorld(t testing.TB) *world {
+	w := &world{WithT: NewWithT(t), Cluster: simulate.New("ns")}
 	var err error
 	w.catalog, err = catalog.Builtin()
 	w.Expect(err).NotTo(HaveOccurred())
@@ -44,7 +45,7 @@ func (w *world) use(text string) {
 func (w *world) put(name, spec string) {
 	c := claim.Claim{Name: name, Namespace: w.Namespace}
 	w.Expect(yaml.Unmarshal([]byte("{"+spec+"}"), &c.Spec)).To(Succeed())
-	g, err := w.catalog.Expand(c, "")
+	g, err := expand.Claim(w.catalog, c, "")
 	w.Apply(c, g, err)
 }
 
@@ -73,11 +74,17 @@ func (w *world) runWithout(kind string) claim.Status {
 }
 
 func (w *world) setStatus(o resource.Object, status map[string]any) {
-	w.Put(simulator.With(w.Get(o.Ref().Kind, o.Ref().Name), status, "status"))
+	w.Put(simulate.With(w.Get(o.Ref().Kind, o.Ref().Name), status, "status"))
 }
 
-func (w *world) reconcile() simulator.Reconciliation {
-	r, err := w.Reconcile("shop", simulator.Faults{})
+func (w *world) reconcile() simulate.Reconciliation { return w.reconcileClaim("shop") }
+
+// reconcileClaim makes one pass, and a second if the first has sent a module's source, which is then fetched.
+func (w *world) reconcileClaim(name string) simulate.Reconciliation {
+	r, err := w.Reconcile(name, simulate.Faults{})
+	if err == nil && w.Tick(func(o resource.Object) bool { return simulate.IsPin(o) && o.Get("status") == nil }) {
+		r, err = w.Reconcile(name, simulate.Faults{})
+	}
 	w.Expect(err).NotTo(HaveOccurred())
 	return r
 }
@@ -89,6 +96,17 @@ func (w *world) object(id string) resource.Object {
 	return w.Get(r.Kind, r.Name)
 }
 
+// env returns the value that the app's pods get for a variable, from its Secret.
+func (w *world) env(name string) string {
+	for _, e := range w.object("app").List("spec", "template", "spec", "containers")[0].List("env") {
+		if from := e.Map("valueFrom", "secretKeyRef"); e.Text("name") == name {
+			value, _ := w.Get("Secret", from.Text("name")).SecretValue(from.Text("key"))
+			return value
+		}
+	}
+	return ""
+}
+
 func (w *world) approve(id string) claim.Status {
 	w.Expect(w.node(id).Approval).NotTo(BeEmpty())
 	w.Annotate("shop", claim.AnnotationApprove, w.node(id).Approval)
@@ -96,7 +114,7 @@ func (w *world) approve(id string) claim.Status {
 }
 
 // did lists the nodes to whose objects of a kind the last settle did something.
-func (w *world) did(action simulator.Action, kind string) []string {
+func (w *world) did(action simulate.Action, kind string) []string {
 	var nodes []string
 	for _, e := range w.events {
 		if e.Action == action && e.Object.Ref().Kind == kind && e.Substantial() {
@@ -106,7 +124,7 @@ func (w *world) did(action simulator.Action, kind string) []string {
 	return nodes
 }
 
-func (w *world) restarted() bool { return slices.ContainsFunc(w.events, simulator.Event.Restarts) }
+func (w *world) restarted() bool { return slices.ContainsFunc(w.events, simulate.Event.Restarts) }
 
 func asJSON(v any) string {
 	text, _ := json.Marshal(v)
@@ -128,5 +146,5 @@ func hello(image, bucket string) string {
 const (
 	plain     = "bucket: {}"
 	versioned = "bucket: {versioning: true}"
-	database  = "db: {postgres: {subnetIds: [a]}}"
+	database  = "db: {postgres: {subnetIds: [a, b]}}"
 )

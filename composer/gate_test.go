@@ -1,6 +1,7 @@
 package composer_test
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -8,7 +9,7 @@ import (
 
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/resource"
-	"github.com/purlin-dev/purlin/internal/simulator"
+	"github.com/purlin-dev/purlin/internal/preview/simulate"
 )
 
 func TestAnAppIsHeldUntilItsBucketApplies(t *testing.T) {
@@ -37,7 +38,7 @@ func TestAHotfixShipsPastALaterFailure(t *testing.T) {
 	w.Expect(w.apply(hello("web:2", plain))).To(beIn(claim.Degraded))
 	w.Expect(w.restarted()).To(BeTrue())
 
-	// Losing the latch costs a wait, and changes nothing.
+	// Losing the status costs a wait, and changes nothing.
 	w.LoseStatus("shop")
 	w.Expect(w.apply(hello("web:3", plain)).Node("app")).To(beIn(claim.Held))
 	w.Expect(w.restarted()).To(BeFalse())
@@ -72,7 +73,7 @@ func TestAStaleReadCannotUndoARelease(t *testing.T) {
 	w.put("shop", hello("web:2", plain))
 	w.reconcile()
 	w.put("shop", hello("web:3", versioned))
-	r, err := w.Reconcile("shop", simulator.Faults{Stale: func(o resource.Object) bool { return o.Ref().Kind == "Deployment" }})
+	r, err := w.Reconcile("shop", simulate.Faults{Stale: func(o resource.Object) bool { return o.Ref().Kind == "Deployment" }})
 	w.Expect(err).NotTo(HaveOccurred())
 	w.Expect(r.Complete).To(BeFalse())
 	w.Expect(asJSON(w.object("app")["spec"])).To(ContainSubstring("web:2"))
@@ -86,7 +87,7 @@ func TestTTL(t *testing.T) {
 	w.Expect(w.reconcile().Response.TTL).To(Equal(time.Minute), "settled")
 
 	open := []any{map[string]any{"type": "Responsive", "status": "False"}}
-	w.Put(simulator.With(w.Get(claim.Kind, "shop"), open, "status", "conditions"))
+	w.Put(simulate.With(w.Get(claim.Kind, "shop"), open, "status", "conditions"))
 	w.Expect(w.reconcile().Response.TTL).To(Equal(2*time.Second), "the circuit breaker is open")
 
 	w.failing = []string{"infra.assets"}
@@ -109,7 +110,7 @@ func TestStatusSaysWhatIsWrong(t *testing.T) {
 		"Timeout":      {func(w *world) { w.reconcile(); w.Now = w.Now.Add(2 * time.Hour); w.reconcile() }, "infra.assets", "DeadlineExceeded"},
 		"Refused": {func(w *world) {
 			for range 2 {
-				_, _ = w.Reconcile("shop", simulator.Faults{Refuses: func(resource.Object) bool { return true }})
+				_, _ = w.Reconcile("shop", simulate.Faults{Refuses: func(resource.Object) bool { return true }})
 			}
 		}, "infra.assets", "NotAccepted"},
 	}
@@ -136,10 +137,10 @@ func TestAMissingOutputHoldsItsUsers(t *testing.T) {
 	w := newWorld(t)
 	w.apply(hello("web:1", plain))
 	outputs := w.Get("Secret", w.node("infra.assets").Object.Name+"-outputs")
-	w.Put(simulator.With(outputs, nil, "data", "name"))
+	w.Put(simulate.With(outputs, nil, "data", "name"))
 	w.apply(hello("web:2", plain))
 	w.Expect(w.node("infra.assets")).To(haveReason(claim.Degraded, "OutputMissing"))
-	w.Expect(w.did(simulator.Changed, "Deployment")).To(BeEmpty())
+	w.Expect(w.did(simulate.Changed, "Deployment")).To(BeEmpty())
 }
 
 func TestAnotherObjectsSecretIsNotAnOutput(t *testing.T) {
@@ -147,6 +148,14 @@ func TestAnotherObjectsSecretIsNotAnOutput(t *testing.T) {
 	w.apply(hello("web:1", plain))
 	outputs := w.Get("Secret", w.node("infra.assets").Object.Name+"-outputs")
 	owner := []any{map[string]any{"kind": "Terraform", "name": "other", "controller": true}}
-	w.Put(simulator.With(outputs, owner, "metadata", "ownerReferences"))
+	w.Put(simulate.With(outputs, owner, "metadata", "ownerReferences"))
 	w.Expect(w.reconcile().Response.Status.Outputs).To(BeEmpty())
+}
+
+func TestAStatusEscapesWhatWouldReorderIt(t *testing.T) {
+	w := newWorld(t)
+	w.Expect(w.apply(`app: {image: a, env: {A: "$(infra.a\u202eb)"}}`)).To(say(`a\u202eb`))
+
+	w.Apply(claim.Claim{Name: "shop"}, nil, errors.New("a\u202eb"))
+	w.Expect(w.settle()).To(say(`a\u202eb`))
 }

@@ -1,12 +1,13 @@
 package composer_test
 
 import (
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
 
 	"github.com/purlin-dev/purlin/composer/claim"
-	"github.com/purlin-dev/purlin/internal/simulator"
+	"github.com/purlin-dev/purlin/internal/preview/simulate"
 )
 
 func adopting(more string) string {
@@ -31,10 +32,9 @@ func TestAStateHasOneManager(t *testing.T) {
 func TestTwoClaimsThatAdoptAStateAtOnceBothStop(t *testing.T) {
 	w := newWorld(t)
 	w.put("twin", adopting(deletes))
-	_, err := w.Reconcile("twin", simulator.Faults{})
-	w.Expect(err).NotTo(HaveOccurred())
+	w.reconcileClaim("twin")
 	theirs := w.List("Terraform")[0]
-	w.Put(simulator.With(theirs, "unseen", "spec", "backendConfig", "secretSuffix"))
+	w.Put(simulate.With(theirs, "unseen", "spec", "backendConfig", "secretSuffix"))
 	w.put("shop", adopting(deletes))
 	w.reconcile()
 	w.Put(theirs)
@@ -65,18 +65,70 @@ func TestAnInvalidClaimCanTakeBackDelete(t *testing.T) {
 	}
 }
 
+func TestRetainGetsThroughWithAMove(t *testing.T) {
+	for name, tc := range map[string]struct{ from, to, typo string }{
+		"AndATypo":         {"b: {", "c: {movedFrom: b, ", "app: {imaeg: x}, "},
+		"AgainAndATypo":    {"c: {movedFrom: b, ", "d: {movedFrom: b, ", "app: {imaeg: x}, "},
+		"BackAndATypo":     {"c: {movedFrom: b, ", "b: {", "app: {imaeg: x}, "},
+		"WithoutMovedFrom": {"b: {", "c: {", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.apply("infra: {" + tc.from + plain + deletes + "}}")
+			w.Expect(w.apply(tc.typo + "infra: {" + tc.to + plain + ", deletionPolicy: Retain}}")).NotTo(beIn(claim.Ready))
+			w.Expect(w.List("Terraform")).To(ConsistOf(destroying(false)))
+		})
+	}
+}
+
+func destroying(on bool) OmegaMatcher {
+	return HaveKeyWithValue("spec", HaveKeyWithValue("destroyResourcesOnDeletion", on))
+}
+
+func TestARisingFloorWinsAtOnce(t *testing.T) {
+	const environment = `environments: e: {namespaces: ["*"], values: std.environments.default.values}` + "\n"
+	const floor = environment + `environments: e: floor: deletionPolicy: "Retain"`
+	const spec = "app: {image: x, access: {b: read}}, infra: {b: {" + plain + deletes + "}}"
+	t.Run("OverAClaimThatSaysDelete", func(t *testing.T) {
+		w := newWorld(t)
+		w.use(environment)
+		w.apply(spec)
+		w.use(floor)
+		w.Expect(w.apply(spec)).To(And(beIn(claim.Invalid), say("must be Retain")))
+		w.Expect(w.object("infra.b")).To(destroying(false))
+		w.Expect(w.object("identity")).To(destroying(true))
+	})
+	t.Run("OverAnEntryThatIsAboutToGo", func(t *testing.T) {
+		w := newWorld(t)
+		w.use(environment)
+		w.apply("infra: {b: {" + plain + deletes + "}}")
+		w.put("shop", "")
+		w.reconcile()
+		w.use(floor)
+		w.Expect(w.apply("")).To(beIn(claim.Ready))
+		w.Expect(w.did(simulate.Gone, "Terraform")).To(ConsistOf("infra.b"))
+		w.Expect(w.did(simulate.Destroyed, "Terraform")).To(BeEmpty())
+	})
+}
+
+func TestAStateIsHandedOverToTheEntryThatAdoptsIt(t *testing.T) {
+	for name, app := range map[string]string{"Alone": "", "InUse": "app: {image: x, dependsOn: [infra.KEY]}, "} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.apply(strings.Replace(app, "KEY", "b", 1) + "infra: {b: {" + plain + deletes + "}}")
+			state := w.object("infra.b").Text("spec", "backendConfig", "secretSuffix")
+			w.put("shop", strings.Replace(app, "KEY", "db", 1)+strings.Replace(adopting(deletes), "legacy", state, 1))
+			_, err := w.Settle("shop", true)
+			w.Expect(err).NotTo(HaveOccurred())
+			w.Expect(w.Log).NotTo(ContainElement(HaveField("Action", simulate.Destroyed)))
+			w.Expect(w.Status("shop")).To(And(beIn(claim.Ready), HaveField("Nodes", Not(ContainElement(HaveField("ID", "infra.b"))))))
+		})
+	}
+}
+
 func TestAnObjectThatLeavesARetainedEntryStays(t *testing.T) {
 	w := newWorld(t)
-	w.use(`environments: e: namespaces: ["*"]
-		types: store: {
-			#params: volumes: *1 | int
-			#node: _
-			kinds: [{apiVersion: "v1", kind: "PersistentVolumeClaim"}]
-			for i in [1, 2] if i <= #params.volumes {
-				objects: "v\(i)": {role: "Main", health: healthy: "true"}
-				objects: "v\(i)": manifest: {apiVersion: "v1", kind: "PersistentVolumeClaim", metadata: name: "\(#node.name)-\(i)"}
-			}
-		}`)
+	w.use(store)
 	w.apply("infra: {s: {store: {volumes: 2}}}")
 	w.Expect(w.apply("infra: {s: {store: {volumes: 1}}}")).To(And(beIn(claim.Ready), say("keeps PersistentVolumeClaim shop-s-")))
 	w.Expect(w.List("PersistentVolumeClaim")).To(HaveLen(2))

@@ -2,6 +2,7 @@ package composer_test
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,11 +13,12 @@ import (
 
 	"github.com/purlin-dev/purlin/composer"
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/internal/edition"
 	"github.com/purlin-dev/purlin/composer/resource"
-	"github.com/purlin-dev/purlin/internal/simulator"
+	"github.com/purlin-dev/purlin/internal/preview/simulate"
 )
 
-var update = flag.Bool("update", false, "rewrite testdata; after a release, that rolls its users' pods")
+var update = flag.Bool("update", false, "rewrite the latest edition's golden file; after a release, that rolls its users' pods")
 
 // everything uses each template, and each part of the stored format.
 const everything = `
@@ -33,15 +35,52 @@ const everything = `
 		db: {postgres: {}, inputs: {subnetIds: $(infra.net.subnetIds)}}}`
 
 // TestWhatIsStoredStaysTheSame pins names, revisions, records, intents and
-// status. If any of them changes, an upgrade changes objects in every cluster.
+// status, in each edition of the defaults. If any of them changes, an upgrade
+// changes objects in every cluster. stored.yaml is what the first release stored.
 func TestWhatIsStoredStaysTheSame(t *testing.T) {
-	w := newWorld(t)
-	w.AddPeer("peer", "AllowList")
-	w.Expect(w.apply(everything)).To(beIn(claim.Ready))
+	for number := range edition.Latest + 1 {
+		t.Run(fmt.Sprint("Edition", number), func(t *testing.T) {
+			w := newWorld(t)
+			current := w.catalog
+			w.catalog = firstLibrary(t)
+			w.AddPeer("peer", "AllowList")
+			w.Expect(w.applyEdition(number, everything)).To(beIn(claim.Ready))
+			golden := filepath.Join("testdata", strings.Replace(fmt.Sprintf("stored-%d.yaml", number), "-0", "", 1))
+			if *update && number == edition.Latest {
+				w.Expect(os.WriteFile(golden, []byte(strings.Join(w.stored(), "\n")), 0o644)).To(Succeed())
+			}
+			text, err := os.ReadFile(golden)
+			w.Expect(err).NotTo(HaveOccurred())
+			want := strings.Split(string(text), "\n")
+			w.Expect(w.stored()).To(Equal(want))
+
+			w.Expect(w.apply(everything)).To(beIn(claim.Ready))
+			w.Expect(w.events).To(BeEmpty())
+			w.Expect(w.stored()).To(Equal(want))
+
+			// Today's library asks more of runners, modules and Flux. It must change nothing else, and need no approval.
+			w.catalog = current
+			w.Expect(w.apply(everything)).To(beIn(claim.Ready))
+			for _, e := range w.events {
+				if e.Node() != "" && e.Object.Ref().Kind != "Usage" {
+					w.Expect(e.Node()).To(Or(HavePrefix("infra."), Equal("identity"), HavePrefix("manifests.")), "%v %s", e.Action, e.Object.Ref())
+				}
+			}
+			w.Expect(w.did(simulate.Created, "Terraform")).To(BeEmpty())
+			w.Expect(w.did(simulate.Deleted, "Terraform")).To(BeEmpty())
+		})
+	}
+}
+
+// stored returns the lines of a golden file. It leaves out the notes that a run has succeeded, which are added to what was stored.
+func (w *world) stored() []string {
 	rsp := w.reconcile().Response
 
 	stored := map[string]any{}
 	for key, o := range rsp.Desired {
+		if strings.HasSuffix(key, "-succeeded") {
+			continue
+		}
 		stored[key] = o.Get("metadata", "annotations")
 		if o.Ref().Kind == "Usage" {
 			stored[key] = o["spec"]
@@ -54,24 +93,33 @@ func TestWhatIsStoredStaysTheSame(t *testing.T) {
 	stored["status"] = rsp.Status
 	got, err := yaml.Marshal(stored)
 	w.Expect(err).NotTo(HaveOccurred())
-
-	golden := filepath.Join("testdata", "stored.yaml")
-	if *update {
-		w.Expect(os.WriteFile(golden, got, 0o644)).To(Succeed())
-	}
-	w.Expect(os.ReadFile(golden)).To(WithTransform(func(b []byte) []string { return strings.Split(string(b), "\n") }, Equal(strings.Split(string(got), "\n"))))
+	return strings.Split(strings.ReplaceAll(string(got), `,"succeeded":true`, ""), "\n")
 }
 
-// The digests that depend on UIDs are pinned too: a new formula would cost every claim its latch, or roll its pods.
+func TestAReceiptStaysTheSame(t *testing.T) {
+	w := newWorld(t)
+	w.catalog = firstLibrary(t)
+	w.apply("jobs: {m: {when: Once, image: job}}")
+	job := w.object("jobs.m")
+	run := strings.TrimPrefix(job.Ref().Name, "shop-m-")
+	w.Expect(job.Annotation(recordKey)).To(HaveSuffix(`,"succeeded":true}`))
+	w.Expect(w.Get("ConfigMap", job.Ref().Name+"-succeeded").Annotation(recordKey)).To(Equal(
+		`{"v":1,"node":"jobs.m","key":"purlin/receipt","revision":"` + run + `","serial":1,"run":"` + run + `","edition":1}`))
+}
+
+// The digests that depend on UIDs are pinned too: a new formula would cost every claim its last healthy release, or roll its pods.
 func TestKeyedDigestsStayTheSame(t *testing.T) {
 	w := newWorld(t)
+	w.catalog = firstLibrary(t)
 	w.Output = func(o resource.Object, name string, _ bool) any { return "simulated-" + o.Ref().Name + "-" + name }
-	w.put("shop", "app: {image: x, env: {P: $(infra.db.password)}}, infra: {"+database+"}")
-	w.reconcile()
-	for w.Tick(nil) {
+	w.put("shop", "app: {image: x, env: {P: $(infra.db.password)}}, infra: {db: {postgres: {subnetIds: [a]}}}")
+	for range 2 { // To plan, and to apply.
+		w.reconcile()
+		for w.Tick(nil) {
+		}
 	}
-	w.Put(simulator.With(w.object("infra.db"), "terraform-uid", "metadata", "uid"))
-	w.Put(simulator.With(w.Get("Secret", w.node("infra.db").Object.Name+"-outputs"), "secret-uid", "metadata", "uid"))
+	w.Put(simulate.With(w.object("infra.db"), "terraform-uid", "metadata", "uid"))
+	w.Put(simulate.With(w.Get("Secret", w.node("infra.db").Object.Name+"-outputs"), "secret-uid", "metadata", "uid"))
 	rsp := w.reconcile().Response
 	w.Expect(rsp.Status.Node("infra.db").Passed).To(Equal("fa80acf00a"))
 	w.Expect(rsp.Desired).To(HaveKey("purlin/Secret/shop-env-93778eeb61"))
@@ -97,7 +145,7 @@ func FuzzStoredIntent(f *testing.F) {
 		w := newWorld(t)
 		w.apply(hello("web:1", plain))
 		live := w.object("app")
-		w.Put(simulator.With(live, map[string]any{recordKey: record, intentKey: intent}, "metadata", "annotations"))
+		w.Put(simulate.With(live, map[string]any{recordKey: record, intentKey: intent}, "metadata", "annotations"))
 		req := w.reconcileRequest()
 		req.Graph = nil
 		held := composer.Advance(req).Desired["purlin/Deployment.apps/shop"]
@@ -112,19 +160,19 @@ func FuzzStoredIntent(f *testing.F) {
 
 // reconcileRequest returns what the next reconcile would send the composer, and changes nothing.
 func (w *world) reconcileRequest() composer.Request {
-	r, _ := w.Reconcile("shop", simulator.Faults{Cut: func([]string) []string { return nil }})
+	r, _ := w.Reconcile("shop", simulate.Faults{Cut: func([]string) []string { return nil }})
 	return r.Request
 }
 
-func TestDamagedAnnotationsAreMended(t *testing.T) {
+func TestDamagedAnnotationsAreFixed(t *testing.T) {
 	w := newWorld(t)
 	w.apply(hello("web:1", plain))
 	for _, o := range w.List("") {
 		if o.Annotation(recordKey) != "" {
-			w.Put(simulator.With(o, map[string]any{recordKey: `{"v":99}`}, "metadata", "annotations"))
+			w.Put(simulate.With(o, map[string]any{recordKey: `{"v":99}`}, "metadata", "annotations"))
 		}
 	}
 	w.Expect(w.settle()).To(beIn(claim.Ready))
 	w.Expect(w.restarted()).To(BeFalse())
-	w.Expect(w.did(simulator.Deleted, "Terraform")).To(BeEmpty())
+	w.Expect(w.did(simulate.Deleted, "Terraform")).To(BeEmpty())
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/resource"
-	"github.com/purlin-dev/purlin/internal/simulator"
+	"github.com/purlin-dev/purlin/internal/preview/simulate"
 )
 
 func migrating(image string) string {
@@ -18,17 +18,17 @@ func migrating(image string) string {
 func TestAMigrationRunsOnceForEachChange(t *testing.T) {
 	w := newWorld(t)
 	w.apply(migrating("web:1"))
-	w.Expect(w.did(simulator.Created, "Job")).To(Equal([]string{"jobs.m", "jobs.seed"}))
+	w.Expect(w.did(simulate.Created, "Job")).To(Equal([]string{"jobs.m", "jobs.seed"}))
 
 	w.Output = func(resource.Object, string, bool) any { return "rotated" }
 	w.Check(w.node("infra.db").Object.Name)
 	w.LoseStatus("shop")
 	w.Expect(w.settle()).To(beIn(claim.Ready))
 	w.Expect(w.restarted()).To(BeTrue())
-	w.Expect(w.did(simulator.Created, "Job")).To(BeEmpty())
+	w.Expect(w.did(simulate.Created, "Job")).To(BeEmpty())
 
 	w.apply(migrating("web:2"))
-	w.Expect(w.did(simulator.Created, "Job")).To(Equal([]string{"jobs.m"}))
+	w.Expect(w.did(simulate.Created, "Job")).To(Equal([]string{"jobs.m"}))
 }
 
 func TestARemovedWorkloadStaysWhileTheReleaseIsHeld(t *testing.T) {
@@ -78,6 +78,17 @@ func TestStandingInForAnAutoscalerNeverUndoesItsFirstScaling(t *testing.T) {
 	w.Expect(sent.Text("metadata", "resourceVersion")).To(And(Not(BeEmpty()), Equal(w.object("app").Text("metadata", "resourceVersion"))))
 }
 
+func TestAnAutoscaledWorkloadIsReadyOnlyAtItsMinimum(t *testing.T) {
+	w := newWorld(t)
+	for _, least := range []int{3, 5} {
+		w.Expect(w.apply(fmt.Sprintf("app: {image: x, autoscaling: {min: %d, max: 9}, resources: {requests: {cpu: 1}}}", least))).To(beIn(claim.Ready))
+		w.Expect(w.object("app").Int("status", "availableReplicas")).To(BeEquivalentTo(least))
+	}
+	w.Put(simulate.With(w.object("app"), 8.0, "spec", "replicas"))
+	w.apply("app: {image: x, autoscaling: {min: 6, max: 9}, resources: {requests: {cpu: 1}}}")
+	w.Expect(w.object("app").Int("spec", "replicas")).To(BeEquivalentTo(8), "what the autoscaler chose stays")
+}
+
 func TestAnAutoscalerGoesAsSoonAsReplicasAreSet(t *testing.T) {
 	w := newWorld(t)
 	w.apply("app: {image: 'web:1', autoscaling: {min: 2, max: 4}, resources: {requests: {cpu: 1}}}")
@@ -99,7 +110,7 @@ func TestAFailedMigrationHoldsTheReleaseUntilItIsRetried(t *testing.T) {
 	w.Expect(w.settle()).To(beIn(claim.Ready))
 	w.Annotate("shop", claim.AnnotationRetry, "jobs.m=2")
 	w.settle()
-	w.Expect(w.did(simulator.Created, "Job")).To(BeEmpty(), "a run that succeeded is not retried")
+	w.Expect(w.did(simulate.Created, "Job")).To(BeEmpty(), "a run that succeeded is not retried")
 }
 
 func TestAFailedCanaryRollsBack(t *testing.T) {
@@ -110,14 +121,14 @@ func TestAFailedCanaryRollsBack(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.apply(spec(1))
-			w.Expect(w.did(simulator.Created, "Deployment")).To(HaveLen(1), "a first install has no canary")
+			w.Expect(w.did(simulate.Created, "Deployment")).To(HaveLen(1), "a first install has no canary")
 			before := w.Objects("shop", "app")
 
 			w.Fails = func(o resource.Object) bool {
 				return o.Int("spec", "replicas") == replicas && o.List("spec", "template", "spec", "containers")[0].Text("image") == "web:2"
 			}
 			w.Expect(w.apply(spec(2)).Node("app")).To(And(haveReason(claim.Failed, claim.ReasonRolledBack), say("rolled back to web:1")))
-			w.Expect(w.did(simulator.Applied, "Terraform")).To(BeEmpty())
+			w.Expect(w.did(simulate.Applied, "Terraform")).To(BeEmpty())
 			w.Expect(w.Objects("shop", "app")).To(HaveLen(len(before)))
 			for i, o := range w.Objects("shop", "app") {
 				w.Expect([]any{o.Ref(), o["spec"], o["data"]}).To(Equal([]any{before[i].Ref(), before[i]["spec"], before[i]["data"]}))
@@ -139,7 +150,7 @@ func TestAnAutoscalerIsHandedTheReplicas(t *testing.T) {
 	w.apply(scaled)
 	w.Expect(w.object("app").Int("spec", "replicas")).To(BeEquivalentTo(5), "no pod is dropped")
 
-	w.Put(simulator.With(w.object("app"), 7.0, "spec", "replicas"))
+	w.Put(simulate.With(w.object("app"), 7.0, "spec", "replicas"))
 	w.Expect(w.reconcile().Response.Status).To(beIn(claim.Ready), "scaling up is no outage")
 	w.settle()
 	w.Expect(w.object("app").Int("spec", "replicas")).To(BeEquivalentTo(7))

@@ -17,9 +17,10 @@ import (
 	"github.com/purlin-dev/purlin/composer"
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/expand"
 	"github.com/purlin-dev/purlin/composer/graph"
-	"github.com/purlin-dev/purlin/function/internal/sandbox"
-	"github.com/purlin-dev/purlin/internal/simulator"
+	"github.com/purlin-dev/purlin/function/sandbox"
+	"github.com/purlin-dev/purlin/internal/preview/simulate"
 )
 
 const helloSpec = `{app: {image: "hello:1", port: 80, env: {B: $(infra.assets.name)}}, infra: {assets: {bucket: {}}}}`
@@ -78,10 +79,10 @@ func statusOf(rsp *fnv1.RunFunctionResponse) claim.Status {
 // rollout holds each request of a simulated first install. The last is settled.
 var rollout = sync.OnceValue(func() (requests []composer.Request) {
 	c := claim.Claim{Name: "hello", Namespace: "team-a", Spec: parse(helloSpec).AsMap()}
-	cluster := simulator.New(c.Namespace)
-	cluster.Apply(c, must(must(catalog.Builtin()).Expand(c, "")), nil)
+	cluster := simulate.New(c.Namespace)
+	cluster.Apply(c, must(expand.Claim(must(catalog.Builtin()), c, "")), nil)
 	for moving := true; moving; {
-		r := must(cluster.Reconcile(c.Name, simulator.Faults{}))
+		r := must(cluster.Reconcile(c.Name, simulate.Faults{}))
 		requests, moving = append(requests, r.Request), cluster.Tick(nil) || r.Wrote
 	}
 	return requests

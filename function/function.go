@@ -8,7 +8,7 @@ package function
 
 import (
 	"context"
-	"errors"
+	"crypto/rand"
 	"fmt"
 	"log/slog"
 	"runtime/debug"
@@ -21,15 +21,15 @@ import (
 	"github.com/purlin-dev/purlin/composer"
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/function/internal/cache"
-	"github.com/purlin-dev/purlin/function/internal/sandbox"
 	"github.com/purlin-dev/purlin/function/internal/wire"
+	"github.com/purlin-dev/purlin/function/sandbox"
 )
 
 // DefaultCacheBytes holds the graphs of 10,000 claims of about ten nodes.
 const DefaultCacheBytes = 64 << 20
 
 // A Function is the composition function. It keeps nothing between calls but a
-// cache of expanded claims, so any number of replicas give the same answers.
+// cache of expanded claims, so any number of replicas give the same answers, but for a secret that is not stored yet.
 type Function struct {
 	fnv1.UnimplementedFunctionRunnerServiceServer
 
@@ -38,14 +38,17 @@ type Function struct {
 	pool    *sandbox.Pool
 	graphs  *graphs
 	metrics *metrics
+
+	admission *admission
 }
 
 // An Option changes how a Function is made.
 type Option func(*settings)
 
 type settings struct {
-	cacheBytes int
-	limits     sandbox.Limits
+	cacheBytes    int
+	bytesInFlight int
+	limits        sandbox.Limits
 }
 
 // WithCacheBytes bounds the cache of expanded claims.
@@ -53,13 +56,16 @@ func WithCacheBytes(n int) Option { return func(s *settings) { s.cacheBytes = n 
 
 // New returns a Function that logs to log.
 func New(log *slog.Logger, options ...Option) *Function {
-	s := settings{cacheBytes: DefaultCacheBytes, limits: sandbox.DefaultLimits}
+	s := settings{cacheBytes: DefaultCacheBytes, bytesInFlight: maxBytesInFlight, limits: sandbox.DefaultLimits}
 	for _, option := range options {
 		option(&s)
 	}
 	pool, results := sandbox.NewPool(log, s.limits), cache.New(s.cacheBytes)
 	m := newMetrics(results, pool)
-	return &Function{log: log, now: time.Now, pool: pool, metrics: m, graphs: &graphs{log: log, expand: pool.Expand, results: results, metrics: m}}
+	return &Function{
+		log: log, now: time.Now, pool: pool, metrics: m, admission: newAdmission(int64(s.bytesInFlight)),
+		graphs: &graphs{log: log, expand: pool.Expand, results: results, metrics: m},
+	}
 }
 
 // RunFunction advances one claim. A bad claim or catalog is never a fatal
@@ -86,36 +92,21 @@ func (f *Function) run(ctx context.Context, req *wire.Request) (rsp *wire.Respon
 	if kind := req.Claim.Ref().Kind; kind != claim.Kind {
 		return nil, status.Errorf(codes.InvalidArgument, "purlin composes only %s, and this is %q", claim.Kind, kind)
 	}
+	// After an error Crossplane applies nothing, and shows it in the claim's Synced condition.
+	if !req.AnswersSchemas {
+		return nil, status.Error(codes.FailedPrecondition, "purlin needs Crossplane 2.2 or later, and this one lacks the capability REQUIRED_SCHEMAS; upgrade it")
+	}
 	c := claim.FromObject(req.Claim)
 	expanded, err := f.graphs.get(ctx, c, req.Input, f.now())
 	if err != nil {
 		return nil, status.Error(codes.Unavailable, err.Error())
 	}
-	out := advance(req, composer.Request{
-		Claim: req.Claim, Observed: req.Observed, Answers: req.Answers, Graph: expanded.Graph, Invalid: expanded.Invalid, Now: f.now(),
-	})
+	in := composer.Request{Claim: req.Claim, Observed: req.Observed, Answers: req.Answers, Graph: expanded.Graph, Invalid: expanded.Invalid, Now: f.now()}
+	rand.Read(in.Entropy[:]) // It never fails.
+	out := composer.Advance(in)
 	f.log.Debug("advanced", "namespace", c.Namespace, "name", c.Name, "phase", out.Status.Phase, "message", out.Status.Message)
 	outcome = string(out.Status.Phase)
 	return respond(req, out), nil
-}
-
-var errNoSchemas = errors.New("this Crossplane cannot say which kinds are installed (it lacks the capability REQUIRED_SCHEMAS); upgrade it to 2.2 or later")
-
-// advance is composer.Advance, but holds a claim that would wait for ever for a schema.
-func advance(req *wire.Request, in composer.Request) composer.Response {
-	out := composer.Advance(in)
-	if req.AnswersSchemas {
-		return out
-	}
-	for key, q := range out.Queries {
-		if _, answered := in.Answers[key]; q.Schema && !answered {
-			in.Graph, in.Invalid = nil, errNoSchemas
-			held := composer.Advance(in)
-			held.Queries = out.Queries // For a caller that answers without having said that it can.
-			return held
-		}
-	}
-	return out
 }
 
 // logPanic logs only the type of a panic's value, which may quote an object.

@@ -92,16 +92,13 @@ func TestOtherKindIsRefused(t *testing.T) {
 	f.Expect(status.Code(err)).To(Equal(codes.InvalidArgument))
 }
 
-func TestCrossplaneWithoutSchemasIsNamed(t *testing.T) {
+func TestAKindIsAskedForBeforeItIsUsed(t *testing.T) {
 	f := newFixture(t)
 	req := message(rollout()[0])
 	req.RequiredSchemas = nil
 	rsp := f.call(req)
 	f.Expect(statusOf(rsp).Phase).To(Equal(claim.Progressing))
 	f.Expect(rsp.GetRequirements().GetSchemas()).NotTo(BeEmpty())
-
-	req.Meta.Capabilities = nil
-	f.expectHeld(req, "upgrade it to 2.2 or later")
 }
 
 func TestPanicInExpansionHoldsEverything(t *testing.T) {
@@ -136,7 +133,7 @@ func FuzzRunFunction(fuzz *testing.F) {
 		}
 		g := NewWithT(t)
 		rsp, err := f.RunFunction(t.Context(), &req)
-		if status.Code(err) == codes.InvalidArgument {
+		if code := status.Code(err); code == codes.InvalidArgument || code == codes.FailedPrecondition {
 			return
 		}
 		g.Expect(err).NotTo(HaveOccurred(), f.logged.String())

@@ -13,8 +13,8 @@ import (
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/function/internal/cache"
-	"github.com/purlin-dev/purlin/function/internal/sandbox"
 	"github.com/purlin-dev/purlin/function/internal/wire"
+	"github.com/purlin-dev/purlin/function/sandbox"
 )
 
 // graphs expands claims, and remembers the results by content, so that a

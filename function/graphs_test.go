@@ -13,7 +13,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/purlin-dev/purlin/composer/claim"
-	"github.com/purlin-dev/purlin/function/internal/sandbox"
+	"github.com/purlin-dev/purlin/function/sandbox"
 )
 
 func TestOnlyAChangeEntersCUE(t *testing.T) {

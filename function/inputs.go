@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/purlin-dev/purlin/function/internal/sandbox"
 	"github.com/purlin-dev/purlin/function/internal/wire"
+	"github.com/purlin-dev/purlin/function/sandbox"
 )
 
 // knownInputs is well above the number of Composition revisions in use at once.

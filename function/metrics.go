@@ -8,7 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/purlin-dev/purlin/function/internal/cache"
-	"github.com/purlin-dev/purlin/function/internal/sandbox"
+	"github.com/purlin-dev/purlin/function/sandbox"
 )
 
 // outcomeError is the outcome of a call that gave the claim no phase.

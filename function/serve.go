@@ -11,7 +11,6 @@ import (
 
 	sdk "github.com/crossplane/function-sdk-go"
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
-	"github.com/crossplane/function-sdk-go/proto/v1beta1"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
@@ -25,7 +24,9 @@ const (
 	// object with its status and managedFields.
 	maxRequestBytes = 64 << 20
 	// window and socketBuffer let an ordinary call through in one read and one write.
+	// A call that waits to be admitted holds no more than its callWindow.
 	window       = 4 << 20
+	callWindow   = 512 << 10
 	socketBuffer = 128 << 10
 	// shutdownGrace is how long calls in flight get to finish.
 	shutdownGrace = 10 * time.Second
@@ -86,14 +87,12 @@ func (f *Function) serve(ctx context.Context, creds credentials.TransportCredent
 	server := grpc.NewServer(
 		grpc.Creds(creds), grpc.MaxRecvMsgSize(maxRequestBytes), grpc.ForceServerCodecV2(wire.Codec{}),
 		// Lasting goroutines keep their grown stacks, and fixed windows spare a ping for each call.
-		grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))), grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window),
+		grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))), grpc.StaticStreamWindowSize(callWindow), grpc.StaticConnWindowSize(window),
 		grpc.ReadBufferSize(socketBuffer), grpc.WriteBufferSize(socketBuffer),
 	)
-	// The two versions of the service are the same on the wire.
-	for _, service := range []grpc.ServiceDesc{fnv1.FunctionRunnerService_ServiceDesc, v1beta1.FunctionRunnerService_ServiceDesc} {
-		service.Methods = []grpc.MethodDesc{{MethodName: "RunFunction", Handler: f.handle}}
-		server.RegisterService(&service, nil)
-	}
+	service := fnv1.FunctionRunnerService_ServiceDesc
+	service.Methods, service.Streams = nil, []grpc.StreamDesc{{StreamName: "RunFunction", Handler: f.handle}}
+	server.RegisterService(&service, nil)
 	mux := http.NewServeMux()
 	mux.Handle("/metrics", promhttp.HandlerFor(f.metrics.registry, promhttp.HandlerOpts{}))
 	web := &http.Server{Handler: mux, ReadHeaderTimeout: shutdownGrace}
@@ -113,13 +112,4 @@ func (f *Function) serve(ctx context.Context, creds credentials.TransportCredent
 		return fmt.Errorf("cannot serve: %w", err)
 	}
 	return nil
-}
-
-// handle is RunFunction for a server with the lean codec.
-func (f *Function) handle(_ any, ctx context.Context, decode func(any) error, _ grpc.UnaryServerInterceptor) (any, error) { //nolint:revive // gRPC sets the order.
-	var req wire.Request
-	if err := decode(&req); err != nil {
-		return nil, err
-	}
-	return f.run(ctx, &req)
 }

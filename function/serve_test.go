@@ -17,7 +17,6 @@ import (
 	"time"
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
-	"github.com/crossplane/function-sdk-go/proto/v1beta1"
 	. "github.com/onsi/gomega"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -37,9 +36,9 @@ type server struct {
 	stopped             chan error
 }
 
-func newServer(t *testing.T, o Options) *server {
+func newServer(t *testing.T, o Options, options ...Option) *server {
 	calls, metrics := must(net.Listen("tcp", "127.0.0.1:0")), must(net.Listen("tcp", "127.0.0.1:0"))
-	s := &server{fixture: newFixture(t), address: calls.Addr().String(), metricsURL: "http://" + metrics.Addr().String() + "/metrics", stopped: make(chan error, 1)}
+	s := &server{fixture: newFixture(t, options...), address: calls.Addr().String(), metricsURL: "http://" + metrics.Addr().String() + "/metrics", stopped: make(chan error, 1)}
 	var ctx context.Context
 	ctx, s.stop = context.WithCancel(t.Context())
 	go func() { s.stopped <- s.serve(ctx, must(o.credentials()), calls, metrics) }()
@@ -143,12 +142,15 @@ func TestReplicasGiveIdenticalAnswers(t *testing.T) {
 	}
 }
 
-func TestServesTheBetaAPI(t *testing.T) {
+func TestCrossplaneBefore22GetsAnErrorAndNoObjects(t *testing.T) {
 	s := newServer(t, Options{Insecure: true})
-	var req v1beta1.RunFunctionRequest
-	s.Expect(proto.Unmarshal(must(proto.Marshal(settled())), &req)).To(Succeed())
-	rsp := must(v1beta1.NewFunctionRunnerServiceClient(s.dial(insecure.NewCredentials())).RunFunction(t.Context(), &req))
-	s.Expect(rsp.GetConditions()).To(ConsistOf(HaveField("Reason", "Ready")))
+	for name, req := range map[string]*fnv1.RunFunctionRequest{"new": message(rollout()[0]), "settled": settled()} {
+		req.Meta.Capabilities = nil
+		_, err := s.client().RunFunction(t.Context(), req)
+		// On Unimplemented it would try the v1beta1 service, and report that one's absence.
+		s.Expect(status.Code(err)).To(Equal(codes.FailedPrecondition), name)
+		s.Expect(err).To(MatchError(ContainSubstring("needs Crossplane 2.2 or later")), name)
+	}
 }
 
 func TestMetrics(t *testing.T) {

@@ -34,6 +34,8 @@ package std
 		// A name for things outside the cluster, unique across clusters and namespaces.
 		cloudName:      *"cloud-name" | string
 		deletionPolicy: *"Retain" | "Delete"
+		// The entry's `import`. To support that, pass it on as the variable import_id, or as the name of a Main object.
+		importId?: string
 	}
 
 	// The claim's environment: its name and values. Declare `#env: _` in a type to use it.
@@ -46,8 +48,10 @@ package std
 	outputs: [string]: #Output
 	// Parameters, or variables, whose change would replace what exists.
 	replaces: [string]: "Refuse" | "Approve"
+	// The module's resources that hold no data, by type or by address. A plan may delete or replace these unasked.
+	stateless?: [...string]
 	// What each level of a workload's `access` allows. $(self.<output>) is this entry's output.
-	access: [string]: [...{actions: [...string], resources: [...string]}]
+	access: [string]: [...#Statement]
 	// Reasons to refuse the entry, by parameter.
 	problems: [string]: string
 	// Offered only by environments that name it in `types`.
@@ -74,12 +78,26 @@ package std
 	kinds: [...#Kind]
 }
 
+// One statement of an IAM policy, or credentials that need no role.
+#Statement: {
+	actions: [...string]
+	resources: [...string]
+	// Without it: Allow.
+	effect?: "Allow" | "Deny"
+	// Values by operator and key, such as StringLike: "s3:prefix": "home/*".
+	condition?: [string]: [string]: string | [...string]
+	// Variables for each of the workload's containers, unless it sets them itself.
+	env?: [=~"^[A-Za-z_]\\w*$"]: string
+}
+
 #Output: {
 	// Kept out of every object but a Secret.
 	sensitive: *false | bool
 	// The module's name for it, if that differs.
 	name?: string
-	// For a type made of objects, one of: a constant,
+	// Text made of the other outputs, such as "$(self.host):$(self.port)". No module has to give it.
+	template?: string
+	// For a type made of objects, one of: a constant, which in a sensitive output may quote $(object.<key>.<name>),
 	value?: _
 	// a CEL expression over one of its objects, as `self`,
 	from?: {object: string, expr: string}
@@ -97,8 +115,15 @@ package std
 	// Content: an immutable Secret or ConfigMap whose name ends in a digest of its data.
 	// Run: an object that runs to completion, whose name ends in the node's revision.
 	named?: "Content" | "Run"
+	// For a Secret with no data, in a type: its keys, each drawn once. Only a Secret of another name gets new values.
+	// $(object.<key>.<name>) is one of them, in a sibling Secret's stringData or a sensitive output's value.
+	generate?: [=~"^[-\\w]+$"]: #Random
 	// CEL expressions over the object, as `self`. Without them the kind's usual rule holds.
 	health?: {healthy: string, failed?: string}
+	// A sibling, from whose manifest this takes each field that its own lacks, but for those at the
+	// dotted paths of except. So what a catalog adds to that one reaches this one too.
+	// With instead, this takes the sibling's place.
+	like?: {object: string, except?: [...string], instead?: bool}
 }
 
 #Kind: {

@@ -4,6 +4,8 @@ package std
 #Environment: {
 	// Patterns such as "*-prod". A namespace must match exactly one environment.
 	namespaces: [...string]
+	// An environment whose namespaces this one takes in a cluster that names it, with --env.
+	insteadOf?: string
 	// Goes into cloud names, so that clusters can share an account. Never change it.
 	cluster: *"default" | string
 	// What $(env.<name>) and the types can read.
@@ -20,15 +22,21 @@ package std
 	// The types on offer. Without it: all that are not restricted.
 	types?: [...string]
 
-	// Flux sources that hold modules.
+	// The cloud resources that a claim may `import`, by type: patterns of ids, in which {namespace} is the claim's.
+	imports: [string]: [...string]
+
+	// Flux sources that hold modules. Without any, no Terraform runs.
 	sources: [Name=string]: {
 		kind:       *"OCIRepository" | "GitRepository" | "Bucket"
 		name:       *Name | string
 		namespace?: string
 		// Claims may run any module in it, with the runner's credentials.
 		open: *false | bool
+		// The version to run: sha256:<digest> of an OCI artifact, or sha1:<commit>. Without it: the one that
+		// was packaged with the catalog, or else the one that the source has now.
+		digest?: =~"^(sha1:[0-9a-f]{40}|sha256:[0-9a-f]{64})$"
 	}
-	sources: "purlin-modules": _
+	sources: {if values.inCluster == _|_ {"purlin-modules": _}}
 
 	// Where state may live. `backend` names the one for new state.
 	backend: *"kubernetes" | string
@@ -50,7 +58,16 @@ package std
 		secrets: [...string]
 		image?: string
 		env: [string]: string
+		// Without it, a runner requests 100m of CPU and 512 MiB.
 		resources?: {...}
+		// For the runner's pod.
+		labels?: [string]:       string
+		nodeSelector?: [string]: string
+		tolerations?: [...{...}]
+		// A network mirror that serves every provider, in place of their registries.
+		providerMirror?: =~"^https://[-\\w.:/~%]+/$"
+		// The only pods that may reach a runner. Without it: those of tofu-controller's chart, in flux-system.
+		controller?: {namespace?: string, labels?: [string]: string}
 	}
 
 	// How routes are published.
@@ -67,10 +84,87 @@ package std
 			http:       *"http" | string
 			https:      *"https" | string
 		}
+		// The same for routes with visibility: Internal, which take nothing but kind from above.
+		// They are refused unless it names a class or a Gateway.
+		internal?: {
+			className?:     string
+			clusterIssuer?: string
+			annotations: [string]: string
+			gateway?: {
+				name:       string
+				namespace?: string
+				http:       *"http" | string
+				https:      *"https" | string
+			}
+		}
 	}
+
+	// The Service that publishes a port, by its `expose`. A value that is not here is refused.
+	expose: {Public?: #Exposure, Internal?: #Exposure}
+
+	// How `metrics` are scraped: by prometheus.io annotations on the pods, or by a PodMonitor with these labels.
+	metrics: {
+		kind: *"Annotations" | "PodMonitor"
+		labels: [string]: string
+	}
+
+	// The node pools that a workload's `pool` may name.
+	pools: [string]: {
+		nodeSelector?: [string]: string
+		tolerations?: [...{...}]
+		runtimeClassName?: string
+	}
+
+	// The fields of a pod's spec that `podPatch` may set, each with all that is below it. Those that are
+	// allowed by default affect no other pod, and nothing that a policy can see.
+	podPatch: allow: *#SafePodFields | [...string]
 
 	// Whom Flux acts as when it applies `manifests`.
 	flux: serviceAccountName: *"flux-tenant" | string
+}
+
+#Exposure: {
+	type: *"LoadBalancer" | "NodePort"
+	annotations: [string]: string
+	loadBalancerClass?: string
+	loadBalancerSourceRanges?: [...string]
+}
+
+#SafePodFields: [
+	"affinity.podAntiAffinity.preferredDuringSchedulingIgnoredDuringExecution",
+	"containers.stdin",
+	"containers.terminationMessagePolicy",
+	"containers.tty",
+	"containers.workingDir",
+	"dnsConfig",
+	"hostAliases",
+	"initContainers.terminationMessagePolicy",
+	"initContainers.workingDir",
+	"readinessGates",
+	"securityContext.fsGroupChangePolicy",
+	"shareProcessNamespace",
+	"topologySpreadConstraints",
+]
+
+// Load balancers on the internet and on the private network, in the words of AWS, Azure and Google Cloud.
+_loadBalancers: {
+	Public: annotations: "service.beta.kubernetes.io/aws-load-balancer-scheme": "internet-facing"
+	Internal: annotations: {
+		"service.beta.kubernetes.io/aws-load-balancer-scheme":     "internal"
+		"service.beta.kubernetes.io/aws-load-balancer-internal":   "true"
+		"service.beta.kubernetes.io/azure-load-balancer-internal": "true"
+		"networking.gke.io/load-balancer-type":                    "Internal"
+	}
+}
+
+// The pools that need no label of a cluster's own. A pod's request for a GPU picks its node.
+_pools: {
+	amd64: nodeSelector: "kubernetes.io/arch": "amd64"
+	arm64: {
+		nodeSelector: "kubernetes.io/arch": "arm64"
+		tolerations: [{key: "kubernetes.io/arch", operator: "Equal", value: "arm64", effect: "NoSchedule"}]
+	}
+	gpu: tolerations: [{key: "nvidia.com/gpu", operator: "Exists", effect: "NoSchedule"}]
 }
 
 #Scopes: {
@@ -88,8 +182,11 @@ environments: default: {
 	namespaces: ["*"]
 	values: {
 		region: "us-east-1"
-		// A placeholder: roles trust no real cluster until a catalog sets this.
+		// A placeholder, for trying claims offline. No package may carry it.
 		oidcProviderArn: "arn:aws:iam::000000000000:oidc-provider/oidc.example.com"
 	}
 	sources: modules: {kind: "GitRepository", open: true}
+	routes: internal: className: "internal"
+	expose: _loadBalancers
+	pools:  _pools
 }

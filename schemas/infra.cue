@@ -20,6 +20,8 @@ _infra: {
 			// The state's name under this namespace's prefix.
 			key!: string @format(label)
 		}
+		// The name of a volume, or the id of a cloud resource, that exists. The entry takes it over, after an approval. It must stay.
+		"import"?: string @format(importId)
 		// The key that this entry first had. It keeps its state and names for as long as this stays.
 		movedFrom?: string @format(name)
 		// Claims in this namespace that may ref this entry.
@@ -42,10 +44,13 @@ _infra: {
 	kinds: [
 		{apiVersion: "infra.contrib.fluxcd.io/v1alpha2", kind: "Terraform"},
 		{apiVersion: "v1", kind: "Secret"},
+		// The composer copies the module's source at one digest, and points sourceRef at that.
+		{apiVersion: "source.toolkit.fluxcd.io/v1", kind: "OCIRepository"},
+		{apiVersion: "source.toolkit.fluxcd.io/v1", kind: "GitRepository"},
 	]
 
 	// approvePlan and destroyResourcesOnDeletion depend on approvals, so the composer sets them.
-	input?: _
+	input?: #ModuleInput
 	if input != _|_ {
 		let env = input.environment
 		let hasSecrets = len(input.secretVars) > 0
@@ -62,7 +67,7 @@ _infra: {
 					retryInterval:      env.runner.retryInterval
 					serviceAccountName: env.runner.serviceAccountName
 					path:               "./" + input.module.path
-					sourceRef: {for k, v in env.sources[input.module.source] if k != "open" {(k): v}}
+					sourceRef: {for k, v in env.sources[input.module.source] if k != "open" && k != "digest" {(k): v}}
 					// The human form lands in a ConfigMap, where a sensitive value must not.
 					storeReadablePlan: "json"
 					if input.observe {approvePlan: "disable"}
@@ -85,8 +90,20 @@ _infra: {
 							outputs: [for o in input.outputs {"\(o):\(o)"}]
 						}
 					}
+					if env.runner.providerMirror != _|_ {cliConfigSecretRef: name: "purlin-provider-mirror"}
+
+					// A runner that is told to stop interrupts Terraform, and gives it a minute to end what it has
+					// begun and save the state. It never exits by itself, so more time would only delay the next run.
+					runnerTerminationGracePeriodSeconds: 90
+					runnerPodTemplate: metadata: {
+						annotations: {"cluster-autoscaler.kubernetes.io/safe-to-evict": "false", "karpenter.sh/do-not-disrupt": "true"}
+						if env.runner.labels != _|_ {labels: env.runner.labels}
+					}
 					runnerPodTemplate: spec: {
 						affinity: _atHome
+						if env.runner.nodeSelector != _|_ {nodeSelector: env.runner.nodeSelector}
+						if env.runner.tolerations != _|_ {tolerations: env.runner.tolerations}
+						if env.runner.resources == _|_ {resources: requests: {cpu: "100m", memory: "512Mi"}}
 						if env.runner.image != _|_ {image: env.runner.image}
 						if env.runner.resources != _|_ {resources: env.runner.resources}
 						if len(env.runner.secrets) > 0 {envFrom: [for s in env.runner.secrets {secretRef: name: s}]}

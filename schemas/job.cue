@@ -13,7 +13,8 @@ import (
 	schedule?: string @format(cron) @oneOf()
 	// BeforeRollout is a migration, which the app, workers, scheduled jobs and manifests wait for.
 	// AfterRollout waits for them. Both run again whenever the job changes; Once never does after it has succeeded.
-	when?: "BeforeRollout" | "AfterRollout" | "Once" @oneOf()
+	// Verify runs against each canary step and the finished release, and its failure fails the release.
+	when?: "BeforeRollout" | "AfterRollout" | "Once" | "Verify" @oneOf()
 	// The schedule's time zone, such as Europe/Berlin.
 	timeZone?: string @format(timeZone)
 	// What a scheduled run does if the one before has not ended. Defaults to Forbid.
@@ -30,7 +31,7 @@ workloads: job: {
 
 	kinds: list.Concat([_podKinds, [{apiVersion: "batch/v1", kind: "Job"}, {apiVersion: "batch/v1", kind: "CronJob"}]])
 
-	input?: _
+	input?: #PodInput
 	if input != _|_ {
 		let w = input.spec
 		let Pod = _pod & {in: input, stem: input.node.name + "-job", leaves: w.placement.strategy != "Local"}

@@ -36,6 +36,9 @@ _requirements: {
 	]
 }
 
+// The fields of a Deployment that _placed sets.
+_placedFields: ["spec.template.spec.tolerations", "spec.template.spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution"]
+
 // _placed turns a #Placement into fields of a pod's spec.
 _placed: {
 	placement: _
@@ -78,7 +81,7 @@ workloads: offloading: {
 
 	kinds: [{apiVersion: "offloading.liqo.io/v1beta1", kind: "NamespaceOffloading"}]
 
-	input?: _
+	input?: #SpecInput
 	if input != _|_ {
 		let o = input.spec
 		let terms = [if o.clusterSelector != _|_ {(_requirements & {selector: o.clusterSelector}).out}, []][0]

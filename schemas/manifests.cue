@@ -19,6 +19,8 @@ workloads: manifests: {
 		dependsOn: [...string]
 		// Delete objects that leave the source, and all of them when this entry goes.
 		prune: *true | bool
+		// With Retain, pruning passes over what may hold data: volumes, and any kind that is not known to hold none.
+		deletionPolicy: *"Retain" | "Delete"
 		// How often Flux applies them again.
 		interval: *"10m" | string @format(duration)
 		// How long they may take to become healthy.
@@ -27,7 +29,7 @@ workloads: manifests: {
 
 	kinds: [{apiVersion: "kustomize.toolkit.fluxcd.io/v1", kind: "Kustomization"}]
 
-	input?: _
+	input?: #SpecInput
 	if input != _|_ {
 		let m = input.spec
 		output: objects: kustomization: role: "Main"

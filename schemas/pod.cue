@@ -13,6 +13,8 @@ _pod: {
 	stem: string
 	// Whether any of these pods may run on a peer.
 	leaves: bool
+	// Seconds that a hook takes before the process is asked to stop. They count against the grace period.
+	drain: *0 | int
 
 	let w = in.spec
 	let shared = [if leaves {"liqo.io/allow-reflection": "true"}, {"liqo.io/skip-reflection": "true"}][0]
@@ -23,6 +25,9 @@ _pod: {
 	}
 	let plainFiles = {for f in w.files if f.value != _|_ {(f.key): f.value}}
 	let boundFiles = {for f in w.files if f.bound != _|_ {(f.key): f.bound}}
+
+	volumes: _volumes & {workload: w}
+	let Volumes = volumes
 
 	objects: {
 		if len(boundEnv) > 0 {
@@ -49,6 +54,7 @@ _pod: {
 	labels: {
 		for k, v in w.labels if !strings.HasPrefix(k, "platform.purlin.dev/") {(k): v}
 		in.node.labels
+		Volumes.labels
 	}
 	annotations: {
 		w.annotations
@@ -64,13 +70,13 @@ _pod: {
 		readOnly:  true
 	}]
 	let mainMounts = [for m in fileMounts {m}, for n, v in w.volumes {
-		name:      n
+		Volumes.mounts[n]
 		mountPath: v.mountPath
 		if v.readOnly != _|_ {readOnly: v.readOnly}
 	}]
 	let inits = [
 		for group in ["sidecars", "initContainers"] for n, c in w[group] {
-			(_container & {pod: w, spec: c, prefix: n + ".", mounts: [for m in fileMounts {m}, for v, p in c.mounts {name: v, mountPath: p}]}).out
+			(_container & {pod: w, spec: c, prefix: n + ".", mounts: [for m in fileMounts {m}, for v, p in c.mounts if w.volumes[v] != _|_ {Volumes.mounts[v], mountPath: p}]}).out
 			name: n
 			// A restartable init container is a sidecar that does not keep a Job from ending.
 			if group == "sidecars" {restartPolicy: "Always"}
@@ -79,7 +85,7 @@ _pod: {
 	let podVolumes = [
 		if len(plainFiles) > 0 {name: "purlin-files", configMap: name: "$(object.files)"},
 		if len(boundFiles) > 0 {name: "purlin-secret-files", secret: secretName: "$(object.secretFiles)"},
-		for n, v in w.volumes {
+		for n, v in w.volumes if v.perPod == _|_ && Volumes.mounts[n].name == n {
 			name: n
 			if v.emptyDir != _|_ {emptyDir: v.emptyDir}
 			if v.secret != _|_ {secret: secretName: v.secret}
@@ -91,12 +97,15 @@ _pod: {
 	// The main container. A template adds ports and probes.
 	main: (_container & {pod: w, spec: w, prefix: "", mounts: mainMounts}).out & {name: in.node.key}
 
+	spec: Volumes.spec
 	spec: {
 		containers: [main]
 		if len(inits) > 0 {initContainers: inits}
 		if len(podVolumes) > 0 {volumes: podVolumes}
+		if w.pool != _|_ && !leaves if in.environment.pools[w.pool] != _|_ {in.environment.pools[w.pool]}
 		if len(w.imagePullSecrets) > 0 {imagePullSecrets: [for s, _ in {for s in w.imagePullSecrets {(s): true}} {name: s}]}
-		if w.terminationGracePeriodSeconds != _|_ {terminationGracePeriodSeconds: w.terminationGracePeriodSeconds}
+		if w.terminationGracePeriodSeconds != _|_ {terminationGracePeriodSeconds: w.terminationGracePeriodSeconds + drain}
+		if w.terminationGracePeriodSeconds == _|_ && drain > 0 {terminationGracePeriodSeconds: 30 + drain}
 
 		// Always spelt out: once left out, the API server would refill it from the deprecated serviceAccount.
 		serviceAccountName: [if in.role != _|_ {in.role.serviceAccount}, if w.serviceAccountName != _|_ {w.serviceAccountName}, "default"][0]
@@ -113,6 +122,13 @@ _pod: {
 		if in.role != _|_ && w.serviceAccountName != _|_ {
 			serviceAccountName: "cannot be set together with access, which gives the pods a ServiceAccount of their own"
 		}
+		if w.pool != _|_ {
+			let pools = [for n, _ in in.environment.pools {n}]
+			if leaves {pool: "names nodes of this cluster, so the pods cannot also run on a peer; remove it, or make their placement Local"}
+			if !leaves && in.environment.pools[w.pool] == _|_ {
+				pool: "environment \(in.environment.name) has no pool \"\(w.pool)\"; it offers " + [if len(pools) > 0 {strings.Join(pools, ", ")}, "none"][0]
+			}
+		}
 		let takenLabels = [for k, _ in w.labels if k =~ #"^(platform\.purlin\.dev/.*|(batch\.kubernetes\.io/)?(job-name|controller-uid)|pod-template-hash)$"# {k}]
 		if len(takenLabels) > 0 {labels: "\(takenLabels[0]) is for Purlin or Kubernetes to set; use another key"}
 		let takenAnnotations = [for k, _ in w.annotations if k =~ #"^((container\.)?(seccomp|apparmor)\.security\.\w+\.kubernetes\.io/|controller\.kubernetes\.io/pod-deletion-cost$)"# {k}]
@@ -120,8 +136,8 @@ _pod: {
 		for n, _ in w.volumes if strings.HasPrefix(n, "purlin-") {
 			"volumes.\(n)": "names that start with purlin- are taken; use another"
 		}
-		for i, a in mainMounts for j, b in mainMounts if i < j && a.mountPath == b.mountPath {
-			"volumes.\(b.name).mountPath": "\(b.mountPath) is mounted twice"
+		for path, mounts in {for m in mainMounts {(m.mountPath): (m.name): true}} if len(mounts) > 1 {
+			for i, n in [for n, _ in mounts {n}] if i > 0 {"volumes.\(n).mountPath": "\(path) is mounted twice"}
 		}
 		for group in ["sidecars", "initContainers"] for n, c in w[group] {
 			if n == in.node.key || (group == "initContainers" && w.sidecars[n] != _|_) {

@@ -34,7 +34,7 @@ package std
 		runAsUser?: int & >=1 & <=2147483647
 		// The group id.
 		runAsGroup?: int & >=1 & <=2147483647
-		// The group that owns mounted volumes.
+		// The group that owns mounted volumes. With an infra or perPod volume it defaults to runAsGroup, runAsUser or 65534.
 		fsGroup?: int & >=1 & <=2147483647
 		// Mount the image read-only.
 		readOnlyRootFilesystem?: bool
@@ -43,6 +43,10 @@ package std
 	terminationGracePeriodSeconds?: int & >=0 & <=86400
 	// Where these pods run, in place of the claim's placement.
 	placement?: #Placement
+	// A node pool that the environment offers.
+	pool?: string @format(name)
+	// A strategic merge patch of the pod's spec, limited to the fields that the environment allows.
+	podPatch?: {...}
 }
 
 #Process: {
@@ -73,6 +77,8 @@ package std
 
 	// The container image. Defaults to the main container's.
 	image?: string @format(image)
+	// Take env and envFrom from the main container. Defaults to true if this one runs the same image, at any tag.
+	inherit?: bool
 	// Volumes of the pod to mount here too: name to path. Files are mounted in every container.
 	mounts: {[string]: string} @format(absolutePath)
 }
@@ -82,10 +88,21 @@ package std
 	mountPath!: string @format(absolutePath)
 	// Mount it read-only.
 	readOnly?: bool
+	// Mount only this folder or file of it.
+	subPath?: string @format(subPath)
+	// The key of an infra entry that is a volume.
+	infra?: string @format(name) @oneOf()
+	// A volume for each pod, which is never deleted. The workload is then a StatefulSet.
+	perPod?: {
+		// How much each holds, such as 10Gi. It cannot change.
+		size!: string @format(storage)
+		// Their StorageClass. Defaults to the cluster's. It cannot change.
+		storageClass?: string @format(objectName)
+	} @oneOf()
 	// Scratch space that lives as long as the pod.
 	emptyDir?: {
 		// The most that it may hold.
-		sizeLimit?: int | string @format(quantity)
+		sizeLimit?: int | string @format(bytes)
 		// Memory keeps it in RAM.
 		medium?: "Memory"
 	} @oneOf()

@@ -11,6 +11,7 @@ _route: {
 	let Name = name
 	let Service = service
 	let Port = port
+	let prefixes = [if route.paths != _|_ {route.paths}, [route.path]][0]
 
 	// The platform's annotations win over a claim's.
 	let platform = {
@@ -33,7 +34,7 @@ _route: {
 			}
 			rules: [{
 				host: route.host
-				http: paths: [{path: route.path, pathType: "Prefix", backend: service: {name: Service, port: number: Port}}]
+				http: paths: [for p in prefixes {path: p, pathType: "Prefix", backend: service: {name: Service, port: number: Port}}]
 			}]
 		}
 	}
@@ -49,9 +50,28 @@ _route: {
 			}]
 			hostnames: [route.host]
 			rules: [{
-				matches: [{path: {type: "PathPrefix", value: route.path}}]
+				matches: [for p in prefixes {path: {type: "PathPrefix", value: p}}]
 				backendRefs: [{name: Service, port: Port}]
 			}]
+		}
+	}
+}
+
+// _routeSettings gives the environment's settings for a route's visibility, and why the route cannot have them.
+_routeSettings: {
+	route:       _
+	environment: _
+
+	let all = environment.routes
+	let serves = [if all.kind == "Ingress" {all.internal.className != _|_}, all.internal.gateway != _|_][0]
+	out: [if route.visibility == "Internal" && serves {kind: all.kind, all.internal}, all][0]
+	problems: {
+		if route.visibility == "Internal" && !serves {
+			visibility: "cannot be Internal, since environment \(environment.name) has no routes.internal for an \([if all.kind == "Ingress" {"Ingress"}, "HTTPRoute"][0]); ask the platform team for one"
+		}
+		if route.paths != _|_ {
+			// The Gateway API's limit, so that a claim does not depend on which kind it gets.
+			if len(route.paths) == 0 || len(route.paths) > 64 {paths: "needs from 1 to 64 paths"}
 		}
 	}
 }

@@ -10,10 +10,14 @@ package std
 	ports?: {[string]: {
 		// The port's number.
 		port!: int & >=1 & <=65535
+		// The number that the Service offers it on. Defaults to port.
+		servicePort?: int & >=1 & <=65535
 		// The transport.
 		protocol: *"TCP" | "UDP"
 		// A hint for proxies, such as kubernetes.io/h2c.
 		appProtocol?: string @format(labelKey)
+		// Publish it outside the cluster, as the environment says.
+		expose?: "Public" | "Internal"
 	}} @keys(portName) @atMostOne()
 	// How many pods run. Autoscaling overrides it.
 	replicas: *1 | int & >=0 & <=10000
@@ -26,12 +30,30 @@ package std
 		// Whether it has finished starting. The other probes wait for it.
 		startup?: #Probe
 	}
+	// Hooks of the main container.
+	lifecycle?: {
+		// Runs as the container starts. The pod is not ready until it has ended.
+		postStart?: #Hook
+		// Runs before the process is asked to stop, in place of rollout.drain.
+		preStop?: #Hook
+	}
+	// Where Prometheus finds its metrics. They are scraped as the environment says.
+	metrics?: {
+		// The name of the port. Defaults to http, or to the only port.
+		port?: string @format(portName)
+		// The HTTP path.
+		path: *"/metrics" | string @format(routePath)
+	}
 	// Ways in from outside, by name: an Ingress or an HTTPRoute each, as the environment says.
 	routes: {[string]: {
 		// The host name.
-		host!: string @format(host)
+		host!: string @format(host) @refs(constant)
 		// The path prefix.
-		path: *"/" | string @format(routePath)
+		path: *"/" | string @format(routePath) @atMostOne()
+		// Several path prefixes.
+		paths?: [...string] @format(routePath) @atMostOne()
+		// Internal serves it only on the private network, as the environment says.
+		visibility: *"Public" | "Internal"
 		// The name of the port. Defaults to http, or to the only port.
 		port?: string @format(portName)
 		// Serve it over TLS.
@@ -41,16 +63,29 @@ package std
 		// Annotations for the Ingress or HTTPRoute.
 		annotations: {[string]: string} @keys(labelKey) @refs()
 	}} @keys(name)
-	// Scale with load. Each metric needs the matching resource request.
+	// Scale with load. A target for cpu or memory needs the matching resource request.
 	autoscaling?: {
 		// The fewest pods.
 		min: *1 | int & >=1 & <=10000
 		// The most pods.
 		max!: int & >=1 & <=10000
-		// The target use of requested CPU, in percent. It is 80 if neither target is given.
+		// The target use of requested CPU, in percent. It is 80 if no target is given.
 		cpu?: int & >=1 & <=1000
 		// The target use of requested memory, in percent.
 		memory?: int & >=1 & <=1000
+		// Targets for the metrics that the cluster's metrics adapter serves, by name.
+		metrics?: {[string]: {
+			// Pods is a metric of each pod, and External one of something else, such as a queue.
+			type: *"Pods" | "External"
+			// The metric's name, if it is not the key.
+			name?: string @format(metricName)
+			// Labels that select its series.
+			matchLabels?: {[string]: string} @keys(labelKey) @format(labelValue)
+			// The target for each pod.
+			averageValue?: int | string @format(positiveQuantity) @oneOf()
+			// The target for the whole, of an External metric.
+			value?: int | string @format(positiveQuantity) @oneOf()
+		}} @keys(identifier)
 	}
 	// Limits voluntary evictions, such as a node drain.
 	disruptionBudget?: {
@@ -61,12 +96,21 @@ package std
 	}
 	// Prefer to spread the pods evenly over these.
 	spread: [..."Zone" | "Node"]
+	// The name of a Deployment that exists. After an approval the workload replaces it, and takes over the Service of its own name.
+	"import"?: string @format(objectName)
 	// How a change is released.
 	rollout: {
-		// How long each step may take before the node is Failed.
+		// How long each step may take before the node is Failed. The default grows to cover what the probes allow.
 		deadline: *"10m" | string @format(duration)
 		// Recreate stops the old pods before it starts new ones.
 		strategy: *"RollingUpdate" | "Recreate"
+		// How many pods, or what percentage, a rolling update may add. Defaults to 25%.
+		maxSurge?: int | string @format(share)
+		// How many pods, or what percentage, a rolling update may take away. Defaults to 0.
+		maxUnavailable?: int | string @format(share)
+		// How long a stopping pod goes on serving before it is asked to stop, on top of terminationGracePeriodSeconds.
+		// Defaults to 5s for a workload with ports, unless the strategy is Recreate.
+		drain?: string @format(delay)
 		// Return to the last healthy version when a release fails.
 		rollback: *false | bool
 		// Steps that run the new version beside the old before it replaces them.
@@ -86,6 +130,15 @@ package std
 			placement!: #Placement
 		}] @atMostOne()
 	}
+}
+
+#Hook: {
+	// Run this in the container.
+	command?: [...string] @oneOf()
+	// Get this HTTP path.
+	path?: string @format(urlPath) @oneOf()
+	// The name of the port for path. Defaults to http, or to the only port.
+	port?: string @format(portName)
 }
 
 #Probe: {

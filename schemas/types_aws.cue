@@ -17,8 +17,41 @@ _aws: {
 	module: source:   "purlin-modules"
 }
 
-// A private, encrypted S3 bucket.
-types: bucket: _aws & {
+// A second line of defence, in AWS itself, for a module that holds data. The modules'
+// own default is off, since a catalog with an older library would never turn it off.
+_protected: {
+	#node: _
+	vars: {if #node.deletionPolicy != "Delete" {deletion_protection: true}}
+}
+
+// A module that can take over what exists, with an import block.
+_importable: {
+	#node: _
+	vars: {if #node.importId != _|_ {import_id: #node.importId}}
+}
+
+// What a server in a VPC takes: its subnets, which default to the environment's, and who else may connect.
+_inVPC: {
+	#params: _
+	#env:    _
+	replaces: subnetIds: "Approve"
+	// A catalog may trade the module for objects, which need no subnets.
+	objects?: _
+	problems: {
+		if objects == _|_ && #params.subnetIds != _|_ if len(#params.subnetIds) < 2 {
+			subnetIds: "needs subnets in at least two zones; list two, or wire those of a network"
+		}
+	}
+	vars: {
+		if #env.values.clusterCidrs != _|_ {allowed_cidrs: #env.values.clusterCidrs}
+		if #params.subnetIds == _|_ && #env.values.subnetIds != _|_ {subnet_ids: #env.values.subnetIds}
+	}
+}
+
+// A private bucket: S3, encrypted, or SeaweedFS in the cluster.
+types: bucket: _aws & _importable & _protected & _localBucket & {
+	#env:     _
+	objects?: _
 	#params: {
 		// Keep every version of each object.
 		versioning: *false | bool @var()
@@ -30,19 +63,30 @@ types: bucket: _aws & {
 		arn: {}
 		// The region that holds it.
 		region: {}
+		// The host and port of its S3 API.
+		endpoint: {template: [
+			if #env.values.s3Endpoint != _|_ {#env.values.s3Endpoint},
+			if #env.values.region != _|_ if #env.values.region =~ "^cn-" {"s3.$(self.region).amazonaws.com.cn:443"},
+			"s3.$(self.region).amazonaws.com:443",
+		][0]}
+		// Whether that endpoint speaks TLS, and nothing else: true or false.
+		tls: {template: "\(objects == _|_)"}
 	}
 	module: path: "bucket"
+	stateless: ["aws_s3_bucket_policy", "aws_s3_bucket_public_access_block", "aws_s3_bucket_ownership_controls", "aws_s3_bucket_server_side_encryption_configuration"]
 
-	let list = {actions: ["s3:ListBucket", "s3:GetBucketLocation"], resources: ["$(self.arn)"]}
-	access: read: [list, {actions: ["s3:GetObject"], resources: ["$(self.arn)/*"]}]
-	access: readWrite: [list, {
-		actions: ["s3:GetObject", "s3:PutObject", "s3:DeleteObject", "s3:AbortMultipartUpload"]
-		resources: ["$(self.arn)/*"]
-	}]
+	if #env.values.inCluster == _|_ {
+		let list = {actions: ["s3:ListBucket", "s3:GetBucketLocation"], resources: ["$(self.arn)"]}
+		access: read: [list, {actions: ["s3:GetObject"], resources: ["$(self.arn)/*"]}]
+		access: readWrite: [list, {
+			actions: ["s3:GetObject", "s3:PutObject", "s3:DeleteObject", "s3:AbortMultipartUpload"]
+			resources: ["$(self.arn)/*"]
+		}]
+	}
 }
 
 // An encrypted SQS queue with a dead-letter queue.
-types: queue: _aws & {
+types: queue: _aws & _importable & _needsTerraform & {
 	#params: {
 		// Seconds for which a received message is hidden from other consumers.
 		visibilityTimeoutSeconds: *30 | int & >=0 & <=43200 @var(visibility_timeout_seconds)
@@ -60,6 +104,7 @@ types: queue: _aws & {
 		deadLetterUrl: {name: "dead_letter_url"}
 	}
 	module: path: "queue"
+	stateless: ["aws_sqs_queue_redrive_policy"]
 
 	let consume = ["sqs:GetQueueUrl", "sqs:GetQueueAttributes", "sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:ChangeMessageVisibility"]
 	access: read: [{actions: consume, resources: ["$(self.arn)"]}]
@@ -67,7 +112,7 @@ types: queue: _aws & {
 }
 
 // A VPC with private subnets in two zones, peered with the cluster's if the environment gives clusterVpcId.
-types: network: _aws & {
+types: network: _aws & _needsTerraform & {
 	#env: _
 	#params: {
 		// The address range, from /16 to /26, such as 10.20.0.0/16. It cannot change.
@@ -81,24 +126,28 @@ types: network: _aws & {
 	}
 	module: path:   "network"
 	replaces: cidr: "Refuse"
+	// Not the VPC or its subnets: what others have built in them depends on their ids.
+	stateless: ["aws_route", "aws_route_table", "aws_route_table_association", "aws_vpc_peering_connection", "aws_default_security_group"]
 	vars: {if #env.values.clusterVpcId != _|_ {cluster_vpc_id: #env.values.clusterVpcId}}
 }
 
-// A private, encrypted RDS PostgreSQL instance, open to its VPC and to the environment's clusterCidrs.
-types: postgres: _aws & {
-	#env: _
+// A PostgreSQL database: on RDS, encrypted and open only to its VPC and the environment's clusterCidrs, or in the cluster.
+types: postgres: _aws & _importable & _protected & _inVPC & _localPostgres & {
+	#env:     _
+	objects?: _
 	#params: {
-		// The instance class.
+		// The instance class. A change restarts the database, and needs approval.
 		size: *"small" | "medium" | "large" @var()
-		// Subnets in at least two zones, usually wired from a network. A change needs approval.
-		subnetIds!: [...string] @var(subnet_ids)
-		// The major version, from 15 on. A change needs approval.
+		// On AWS, subnets in at least two zones. Defaults to the environment's, or else the default VPC's. A change needs approval.
+		subnetIds?: [...string] @var(subnet_ids)
+		// The major version, from 15 on. A change needs approval, and in the cluster is refused.
 		version: *"17" | =~"^(1[5-9]|[2-9][0-9])$" @var(engine_version)
-		// Storage, in GiB.
+		// Storage, in GiB. It cannot shrink, and grows by at least a tenth.
 		storage: *20 | int & >=20 & <=65536 @var(storage_gib)
-		// Keep a standby in a second zone.
+		// On AWS, keep a standby in a second zone.
 		multiAZ: *false | bool @var(multi_az)
 	}
+	let ssl = [if objects == _|_ {"require"}, "disable"][0]
 	outputs: {
 		// The instance's host name.
 		host: {}
@@ -110,10 +159,41 @@ types: postgres: _aws & {
 		username: {}
 		// The owner's password.
 		password: {sensitive: true}
+		// The sslmode to connect with: require, or in the cluster disable.
+		sslMode: {template: ssl}
+		// All of these, as a postgres:// URL.
+		url: {sensitive: true, template: "postgres://$(self.username|urlencode):$(self.password|urlencode)@$(self.host):$(self.port)/$(self.database|urlencode)?sslmode=\(ssl)"}
 	}
 	module: path: "postgres"
-	replaces: {subnetIds: "Approve", version: "Approve"}
-	vars: {if #env.values.clusterCidrs != _|_ {allowed_cidrs: #env.values.clusterCidrs}}
+	stateless: ["aws_security_group", "aws_db_subnet_group"]
+	// Only RDS converts the data to a new major version.
+	replaces: {version: [if #env.values.inCluster == _|_ {"Approve"}, "Refuse"][0], size: "Approve"}
+}
+
+// Valkey, which speaks the Redis protocol: on ElastiCache, encrypted and open only to its VPC and the environment's clusterCidrs, or in the cluster.
+types: redis: _aws & _inVPC & _localRedis & {
+	objects?: _
+	#params: {
+		// Its memory: 0.5, 3 or 13 GiB. A change needs approval.
+		size: *"small" | "medium" | "large" @var()
+		// On AWS, subnets in at least two zones. Defaults to the environment's, or else the default VPC's. A change needs approval.
+		subnetIds?: [...string] @var(subnet_ids)
+	}
+	outputs: {
+		// The server's host name.
+		host: {}
+		// The port that it listens on.
+		port: {}
+		// The password of its default user.
+		password: {sensitive: true}
+		// Whether it speaks TLS, and nothing else: true or false.
+		tls: {template: "\(objects == _|_)"}
+		// All of these, as a rediss:// URL, or in the cluster a redis:// one.
+		url: {sensitive: true, template: [if objects == _|_ {"rediss"}, "redis"][0] + "://:$(self.password|urlencode)@$(self.host):$(self.port)"}
+	}
+	module: path: "redis"
+	stateless: ["aws_security_group", "aws_elasticache_subnet_group"]
+	replaces: size: "Approve"
 }
 
 // The implied node that gives each workload with `access` a role of its own.
@@ -125,10 +205,15 @@ workloads: identity: #Type & _aws & {
 	}
 	outputs: roles: name: "role_arns"
 	module: path: "identity"
+	stateless: ["aws_iam_role", "aws_iam_role_policy"]
 	vars: {
 		namespace: #node.namespace
 		if #env.values.oidcProviderArn != _|_ {oidc_provider_arn: #env.values.oidcProviderArn}
+		if #env.values.rolePath != _|_ {role_path: #env.values.rolePath}
+		if #env.values.rolePermissionsBoundary != _|_ {permissions_boundary: #env.values.rolePermissionsBoundary}
 	}
+	// Pods that run have the old ARN.
+	replaces: role_path: "Approve"
 	problems: {
 		if #env.values.oidcProviderArn == _|_ {"": "the environment has no oidcProviderArn value, so it cannot grant access"}
 	}

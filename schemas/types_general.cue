@@ -1,7 +1,7 @@
 package std
 
 // Any Terraform module from a source that the environment opens to claims.
-types: module: {
+types: module: _needsTerraform & {
 	#params: {
 		// The source's name in the environment.
 		source!: string @format(name)
@@ -18,7 +18,10 @@ types: module: {
 		}} @keys(identifier)
 		// Manage only these resource addresses, and leave the rest of the module alone.
 		targets?: [...string] @format(address)
+		// The resources that hold no data, by type or by address. A plan may delete or replace these without approval.
+		stateless?: [...string] @format(address)
 	}
+	if #params.stateless != _|_ {stateless: #params.stateless}
 	outputs: {for k, o in #params.outputs {(k): o}}
 	vars: {for k, v in #params.variables {(k): v}}
 	if #params.source != _|_ && #params.path != _|_ {

@@ -36,10 +36,11 @@ func build(files Files) (cue.Value, error) {
 			return cue.Value{}, fmt.Errorf("%s:1:1: has no package clause, so CUE would ignore it; start it with \"package catalog\", as every file beside it", name)
 		}
 		size += len(text)
-		overlay[filepath.Join(root, filepath.FromSlash(name))] = load.FromString(text)
-	}
-	if size > MaxBytes {
-		return cue.Value{}, errTooLarge
+		if size > MaxBytes {
+			return cue.Value{}, errTooLarge
+		}
+		path := filepath.Join(root, filepath.FromSlash(name))
+		overlay[path] = source(path, text)
 	}
 	instance := load.Instances([]string{"."}, &load.Config{Dir: root, ModuleRoot: root, Overlay: overlay, Registry: noRegistry{}, Env: []string{}})[0]
 	if instance.Err != nil {

@@ -9,23 +9,23 @@ import (
 
 	"cuelang.org/go/cue"
 	lru "github.com/hashicorp/golang-lru/v2"
-
-	"github.com/purlin-dev/purlin/composer/schema"
 )
 
-// A Catalog expands claims. It is safe for concurrent use.
+// A Catalog is a loaded catalog. It is safe for concurrent use. Its callers share
+// what it returns, and must not change that.
 type Catalog struct {
-	templates    map[string]*template
-	types        map[string]*infraType
-	identity     *infraType
-	environments map[string]*environment
-	spec         *schema.Schema
+	templates    map[string]*Template
+	types        map[string]*Type
+	identity     *Type
+	environments map[string]*Environment
 
+	// own is nil for the built-in catalog.
+	own Files
 	cue evaluators
 
-	// An edit to a claim evaluates only the nodes that it changed.
-	outputs   *lru.Cache[string, *output]
-	instances *lru.Cache[string, *instance]
+	// A node whose input has not changed is not evaluated again.
+	outputs   *lru.Cache[string, *Result]
+	instances *lru.Cache[string, *Instance]
 }
 
 // cachedNodes holds a few of the largest claims.
@@ -33,12 +33,12 @@ const cachedNodes = 1024
 
 // The keys of a catalog's templates. Infra stands at the top, the others under workloads.
 const (
-	serviceTemplate    = "service"
-	jobTemplate        = "job"
-	manifestsTemplate  = "manifests"
-	offloadingTemplate = "offloading"
+	ServiceTemplate    = "service"
+	JobTemplate        = "job"
+	ManifestsTemplate  = "manifests"
+	OffloadingTemplate = "offloading"
 	identityTemplate   = "identity"
-	infraTemplate      = "infra"
+	InfraTemplate      = "infra"
 )
 
 // Builtin returns the catalog that is embedded in the binary.
@@ -47,21 +47,31 @@ func Builtin() (*Catalog, error) { return builtin() }
 var builtin = sync.OnceValues(func() (*Catalog, error) { return open(library()) })
 
 // Load evaluates and checks a catalog. The time that this takes, like that of
-// Expand, is the catalog's to choose: CUE cannot be interrupted.
+// each evaluation, is the catalog's to choose: CUE cannot be interrupted.
 func Load(files Files) (*Catalog, error) {
 	if len(files) == 0 {
 		return nil, errors.New("cannot load catalog: it has no .cue files")
 	}
-	return open(files.WithLibrary())
+	c, err := open(files.WithLibrary())
+	if err == nil {
+		c.own = c.cue.files
+	}
+	return c, err
 }
 
+// Files returns the catalog's files with its library, or nil for the built-in catalog.
+func (c *Catalog) Files() Files { return c.own }
+
 func open(files Files) (*Catalog, error) {
-	c := &Catalog{templates: map[string]*template{}, types: map[string]*infraType{}, environments: map[string]*environment{}}
-	c.outputs, _ = lru.New[string, *output](cachedNodes) // New fails only on a size below one.
-	c.instances, _ = lru.New[string, *instance](cachedNodes)
+	c := &Catalog{templates: map[string]*Template{}, types: map[string]*Type{}, environments: map[string]*Environment{}}
+	c.outputs, _ = lru.New[string, *Result](cachedNodes) // New fails only on a size below one.
+	c.instances, _ = lru.New[string, *Instance](cachedNodes)
 	v, err := build(files)
 	if err == nil {
 		err = c.read(v)
+	}
+	if err == nil {
+		err = c.readDigests(files)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot load catalog: %w", err)
@@ -71,73 +81,87 @@ func open(files Files) (*Catalog, error) {
 }
 
 func (c *Catalog) read(v cue.Value) (err error) {
-	if !field(v, infraTemplate).Exists() {
+	if !field(v, InfraTemplate).Exists() {
 		return errors.New("it does not embed std.#Catalog")
 	}
-	if c.templates[infraTemplate], err = newTemplate(field(v, infraTemplate)); err != nil {
+	if c.templates[InfraTemplate], err = newTemplate(field(v, InfraTemplate)); err != nil {
 		return err
 	}
+	envs := environmentInputs(v)
 	err = errors.Join(
-		onlyFields(v, "workloads", "types", "environments", infraTemplate),
-		onlyFields(field(v, "workloads"), serviceTemplate, jobTemplate, manifestsTemplate, offloadingTemplate, identityTemplate),
+		onlyFields(v, "workloads", "types", "environments", InfraTemplate),
+		onlyFields(field(v, "workloads"), ServiceTemplate, JobTemplate, ManifestsTemplate, OffloadingTemplate, identityTemplate),
 		entriesFit(v, "types"),
 		entriesFit(v, "environments"),
-		eachField(field(v, "workloads"), c.readWorkload),
-		eachField(field(v, "types"), c.readType),
+		fits(field(field(v, "workloads"), identityTemplate), shapeOf(v, "types")),
+		eachField(field(v, "workloads"), func(name string, v cue.Value) error { return c.readWorkload(name, v, envs) }),
+		eachField(field(v, "types"), func(name string, v cue.Value) error { return c.readType(name, v, envs) }),
 	)
 	if err != nil {
 		return err
 	}
-	c.spec = c.specSchema()
 	err = eachField(field(v, "environments"), func(name string, v cue.Value) (err error) {
 		c.environments[name], err = c.newEnvironment(name, v)
 		return err
 	})
-	if err == nil && len(c.environments) == 0 {
+	if err != nil {
+		return err
+	}
+	if len(c.environments) == 0 {
 		return errors.New("it has no environment; add one, or take `environments: std.environments`")
 	}
-	return err
+	for _, t := range c.types {
+		t.Environments = slices.DeleteFunc(c.Environments(), func(name string) bool { return !c.environments[name].offers(t) })
+	}
+	return nil
 }
 
-func (c *Catalog) readWorkload(name string, v cue.Value) (err error) {
+func (c *Catalog) readWorkload(name string, v cue.Value, envs []EnvironmentInput) (err error) {
 	if name == identityTemplate {
-		c.identity, err = newType(name, v)
+		c.identity, err = newType(name, v, envs)
 		return err
 	}
 	c.templates[name], err = newTemplate(v)
 	return err
 }
 
-func (c *Catalog) readType(name string, v cue.Value) (err error) {
-	if _, taken := c.templates[infraTemplate].spec.Fields[name]; taken || slices.Contains(reservedTypeNames, name) {
+func (c *Catalog) readType(name string, v cue.Value, envs []EnvironmentInput) (err error) {
+	if _, taken := c.templates[InfraTemplate].Spec.Fields[name]; taken || slices.Contains(reservedTypeNames, name) {
 		return faultAt(v, "a type cannot take this name, which is kept for a field beside the type")
 	}
 	if !typeName.MatchString(name) {
 		return faultAt(v, "a type's name is letters and digits, and starts in lower case")
 	}
-	c.types[name], err = newType(name, v)
+	c.types[name], err = newType(name, v, envs)
 	return err
 }
 
+// Template returns one of the catalog's templates, or nil.
+func (c *Catalog) Template(key string) *Template { return c.templates[key] }
+
+// Identity returns the type that makes the workloads' cloud roles, or nil.
+func (c *Catalog) Identity() *Type { return c.identity }
+
+// Types returns the catalog's infrastructure types, by name.
+func (c *Catalog) Types() []Type {
+	types := make([]Type, 0, len(c.types))
+	for _, name := range sortedKeys(c.types) {
+		types = append(types, *c.types[name])
+	}
+	return types
+}
+
+// DescribeEnvironments returns the catalog's environments, by name.
+func (c *Catalog) DescribeEnvironments() []Environment {
+	all := make([]Environment, 0, len(c.environments))
+	for _, name := range c.Environments() {
+		all = append(all, *c.environments[name])
+	}
+	return all
+}
+
+// SameText reports whether two catalogs have the same files, the library's among them.
+func (c *Catalog) SameText(other *Catalog) bool { return maps.Equal(c.cue.files, other.cue.files) }
+
 // Environments returns the names of the catalog's environments, sorted.
 func (c *Catalog) Environments() []string { return slices.Sorted(maps.Keys(c.environments)) }
-
-func field(v cue.Value, name string) cue.Value { return v.LookupPath(cue.MakePath(cue.Str(name))) }
-
-func definition(name string) cue.Path { return cue.MakePath(cue.Def(name)) }
-
-// eachField calls fn for every field of v, and returns all their errors.
-func eachField(v cue.Value, fn func(name string, v cue.Value) error) error {
-	it, err := v.Fields()
-	if err != nil && v.Err() == nil && v.IncompleteKind() == cue.StructKind {
-		return faultAt(v, "is a choice between structs, and must be one; in a policy, write a | b as matchN(>0, [a, b])")
-	}
-	if err != nil {
-		return plain(err)
-	}
-	var errs []error
-	for it.Next() {
-		errs = append(errs, fn(it.Selector().Unquoted(), it.Value()))
-	}
-	return errors.Join(errs...)
-}

@@ -1,9 +1,7 @@
-// Package catalog loads a CUE catalog and expands claims with it.
+// Package catalog loads a CUE catalog, checks it, and evaluates its templates,
+// types and policies on the data that it is given. It is the only package that
+// runs CUE, and no CUE value leaves it.
 //
-// Expansion is pure: a claim, a catalog and an environment give a graph. CUE
-// never sees observed state or the value of an output, so a graph holds for as
-// long as the claim does.
-//
-// Go checks the claim and works out names, references and edges. CUE gets each
-// node on its own, as concrete data, and returns its objects.
+// What a claim means is for package expand, which calls this one node by node.
+// CUE never sees observed state or the value of an output.
 package catalog

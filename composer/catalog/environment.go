@@ -1,59 +1,98 @@
 package catalog
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"cuelang.org/go/cue"
 
 	"github.com/purlin-dev/purlin/composer/claim"
-	"github.com/purlin-dev/purlin/composer/internal/suggest"
+	"github.com/purlin-dev/purlin/composer/graph"
+	"github.com/purlin-dev/purlin/composer/internal/ref"
 	"github.com/purlin-dev/purlin/composer/schema"
 )
 
-// An environment is the part of std.#Environment that Go acts on.
-type environment struct {
-	Namespaces []string                   `json:"namespaces"`
-	Cluster    string                     `json:"cluster"`
-	Values     map[string]json.RawMessage `json:"values"`
-	Defaults   struct {
-		Types     map[string]map[string]any `json:"types"`
-		Infra     map[string]any            `json:"infra"`
-		Workloads map[string]any            `json:"workloads"`
-		Jobs      map[string]any            `json:"jobs"`
-	} `json:"defaults"`
-	Floor struct {
+// The scopes of an environment's defaults and policies, as in std.#Scopes.
+const (
+	TypesScope     = "types"
+	InfraScope     = "infra"
+	WorkloadsScope = "workloads"
+	JobsScope      = "jobs"
+)
+
+// An Environment is the part of a std.#Environment that Go acts on.
+type Environment struct {
+	Name       string         `json:"-"`
+	Namespaces []string       `json:"namespaces"`
+	InsteadOf  string         `json:"insteadOf"`
+	Cluster    string         `json:"cluster"`
+	Values     map[string]any `json:"values"`
+	// RawValues holds Values as JSON, with numbers as they are spelt.
+	RawValues map[string]json.RawMessage `json:"-"`
+	// Defaults holds data by scope.
+	Defaults map[string]any `json:"defaults"`
+	Floor    struct {
 		Approval       string `json:"approval"`
 		DeletionPolicy string `json:"deletionPolicy"`
 	} `json:"floor"`
-	Types    *[]string                       `json:"types"`
-	Sources  map[string]struct{ Open bool }  `json:"sources"`
-	Backend  string                          `json:"backend"`
-	Backends map[string]struct{ HCL string } `json:"backends"`
-	Runner   struct {
+	Policies []Policy `json:"-"`
+	// Types is nil unless the environment lists what it offers. See [Type.Environments].
+	Types    *[]string           `json:"types"`
+	Sources  map[string]Source   `json:"sources"`
+	Imports  map[string][]string `json:"imports"`
+	Backend  string              `json:"backend"`
+	Backends map[string]struct {
+		HCL string `json:"hcl"`
+	} `json:"backends"`
+	Runner struct {
 		ServiceAccountName string   `json:"serviceAccountName"`
 		Secrets            []string `json:"secrets"`
+		ProviderMirror     string   `json:"providerMirror"`
+		Controller         struct {
+			Namespace string            `json:"namespace"`
+			Labels    map[string]string `json:"labels"`
+		} `json:"controller"`
 	} `json:"runner"`
-	Routes struct{ Kind string }               `json:"routes"`
-	Flux   struct{ ServiceAccountName string } `json:"flux"`
+	Routes struct {
+		Kind     string         `json:"kind"`
+		Internal map[string]any `json:"internal"`
+	} `json:"routes"`
+	// Expose and Pools hold what is on offer, by name.
+	Expose  map[string]map[string]any `json:"expose"`
+	Pools   map[string]map[string]any `json:"pools"`
+	Metrics struct {
+		Kind string `json:"kind"`
+	} `json:"metrics"`
+	PodPatch struct {
+		Allow []string `json:"allow"`
+	} `json:"podPatch"`
+	Flux struct {
+		ServiceAccountName string `json:"serviceAccountName"`
+	} `json:"flux"`
 
-	name     string
-	policies []policy
 	// settings is the environment as templates see it, field by field.
 	settings map[string]json.RawMessage
 }
 
-func (c *Catalog) newEnvironment(name string, v cue.Value) (*environment, error) {
-	env := &environment{name: name, settings: map[string]json.RawMessage{}}
+// A Source is a Flux source that holds modules.
+type Source struct {
+	Kind      string `json:"kind"`
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+	Open      bool   `json:"open"`
+	Digest    string `json:"digest"`
+}
+
+func (c *Catalog) newEnvironment(name string, v cue.Value) (*Environment, error) {
+	env := &Environment{Name: name, settings: map[string]json.RawMessage{}}
 	err := eachField(v, func(key string, v cue.Value) (err error) {
 		if key == "policy" {
-			env.policies, err = c.readPolicies(v)
+			env.Policies, err = c.readPolicies(v)
 			return err
 		}
 		env.settings[key], err = v.MarshalJSON()
@@ -62,15 +101,36 @@ func (c *Catalog) newEnvironment(name string, v cue.Value) (*environment, error)
 	if err != nil {
 		return nil, err
 	}
-	convert(env.settings, env)
+	if err := cmp.Or(json.Unmarshal(ref.Marshal(env.settings), env), json.Unmarshal(env.settings["values"], &env.RawValues)); err != nil {
+		return nil, faultAt(v, "%v", err)
+	}
 
 	for _, pattern := range env.Namespaces {
 		if _, err := path.Match(pattern, ""); err != nil {
 			return nil, faultAt(field(v, "namespaces"), "%q is not a pattern such as *-prod", pattern)
 		}
 	}
+	for _, name := range sortedKeys(env.Imports) {
+		if c.types[name] == nil {
+			return nil, faultAt(field(v, "imports"), "there is no type %q%s", name, hint(name, c.types))
+		}
+		for _, pattern := range env.Imports[name] {
+			if _, err := path.Match(pattern, ""); err != nil {
+				return nil, faultAt(field(v, "imports"), "%q is not a pattern such as {namespace}-*", pattern)
+			}
+		}
+	}
 	if _, ok := env.Backends[env.Backend]; !ok {
 		return nil, faultAt(field(v, "backend"), "there is no backend %q%s", env.Backend, hint(env.Backend, env.Backends))
+	}
+	for _, name := range sortedKeys(env.Sources) {
+		switch s := env.Sources[name]; {
+		case s.Digest == "":
+		case s.Kind == "Bucket" || s.Namespace != "":
+			return nil, faultAt(field(v, "sources"), "%s cannot have a digest: only an OCIRepository or a GitRepository in the claim's namespace can be pinned", name)
+		case s.Kind == graph.OCIRepository && !strings.HasPrefix(s.Digest, "sha256:"):
+			return nil, faultAt(field(v, "sources"), "%s is an OCIRepository, so its digest starts with sha256:; for a commit, set kind: \"GitRepository\"", name)
+		}
 	}
 	if env.Types != nil {
 		for _, t := range *env.Types {
@@ -82,28 +142,29 @@ func (c *Catalog) newEnvironment(name string, v cue.Value) (*environment, error)
 	return env, c.checkDefaults(env, field(v, "defaults"))
 }
 
-func (c *Catalog) checkDefaults(env *environment, v cue.Value) error {
+func (c *Catalog) checkDefaults(env *Environment, v cue.Value) error {
 	var ps claim.Problems
 	check := func(s *schema.Schema, data map[string]any, at ...string) {
 		if len(data) > 0 {
 			s.Check(data, at, nil, &ps)
 		}
 	}
-	for scope, data := range map[string]map[string]any{infraField: env.Defaults.Infra, "workloads": env.Defaults.Workloads, jobsField: env.Defaults.Jobs} {
-		check(c.scopeSchema(scope), data, scope)
+	for _, scope := range []string{InfraScope, WorkloadsScope, JobsScope} {
+		check(c.scopeSchema(scope), object(env.Defaults, scope), scope)
 	}
-	for name, data := range env.Defaults.Types {
+	types, infra := object(env.Defaults, TypesScope), object(env.Defaults, InfraScope)
+	for name := range types {
 		if c.types[name] == nil {
-			ps.AddKey(claim.Path{"types", name}, "there is no such type%s", hint(name, c.types))
+			ps.AddKey(claim.Path{TypesScope, name}, "there is no such type%s", hint(name, c.types))
 			continue
 		}
-		check(c.types[name].params, data, "types", name)
+		check(c.types[name].Params, object(types, name), TypesScope, name)
 	}
-	if env.Floor.Approval == manual && env.Defaults.Infra["approval"] == "Auto" {
-		ps.Add(claim.Path{infraField, "approval"}, "is below the environment's floor; make it Manual, or remove it")
+	if env.Floor.Approval == "Manual" && infra["approval"] == "Auto" {
+		ps.Add(claim.Path{InfraScope, "approval"}, "is below the environment's floor; make it Manual, or remove it")
 	}
-	if env.Floor.DeletionPolicy == retain && env.Defaults.Infra["deletionPolicy"] == "Delete" {
-		ps.Add(claim.Path{infraField, "deletionPolicy"}, "is below the environment's floor; make it Retain, or remove it")
+	if env.Floor.DeletionPolicy == "Retain" && infra["deletionPolicy"] == "Delete" {
+		ps.Add(claim.Path{InfraScope, "deletionPolicy"}, "is below the environment's floor; make it Retain, or remove it")
 	}
 	errs := make([]error, len(ps))
 	for i, p := range ps {
@@ -120,19 +181,20 @@ func (c *Catalog) checkDefaults(env *environment, v cue.Value) error {
 
 // scopeSchema returns the schema behind a field of std.#Scopes other than types.
 func (c *Catalog) scopeSchema(scope string) *schema.Schema {
-	name := map[string]string{infraField: infraTemplate, "workloads": serviceTemplate, jobsField: jobTemplate}[scope]
+	name := map[string]string{InfraScope: InfraTemplate, WorkloadsScope: ServiceTemplate, JobsScope: JobTemplate}[scope]
 	if t := c.templates[name]; t != nil {
-		return t.spec
+		return t.Spec
 	}
 	return &schema.Schema{Type: schema.Object}
 }
 
-var errAmbiguous = errors.New("matches more than one environment")
+// ErrAmbiguous is the catalog's fault of giving a namespace two environments.
+var ErrAmbiguous = errors.New("matches more than one environment")
 
-// environmentOf picks a namespace's environment. A name given for the whole
+// EnvironmentOf picks a namespace's environment. A name given for the whole
 // cluster never overrules a pattern, or a claim could pick a laxer environment
-// by picking another Composition.
-func (c *Catalog) environmentOf(namespace, named string) (*environment, error) {
+// by picking another Composition, unless the catalog says so with insteadOf.
+func (c *Catalog) EnvironmentOf(namespace, named string) (Environment, error) {
 	var matches []string
 	for _, name := range c.Environments() {
 		if c.environments[name].takes(namespace) {
@@ -141,15 +203,17 @@ func (c *Catalog) environmentOf(namespace, named string) (*environment, error) {
 	}
 	switch {
 	case named != "" && c.environments[named] == nil:
-		return nil, fmt.Errorf("the catalog has no environment %q%s", named, hint(named, c.environments))
+		return Environment{}, fmt.Errorf("the catalog has no environment %q%s", named, hint(named, c.environments))
 	case len(matches) > 1:
-		return nil, fmt.Errorf("namespace %q %w (%s); the catalog must give it one", namespace, errAmbiguous, strings.Join(matches, ", "))
+		return Environment{}, fmt.Errorf("namespace %q %w (%s); the catalog must give it one", namespace, ErrAmbiguous, strings.Join(matches, ", "))
+	case len(matches) == 1 && named != "" && c.environments[named].InsteadOf == matches[0]:
+		return *c.environments[named], nil
 	case len(matches) == 1 && named != "" && named != matches[0]:
-		return nil, fmt.Errorf("namespace %q belongs to environment %s, so it cannot use %s", namespace, matches[0], named)
+		return Environment{}, fmt.Errorf("namespace %q belongs to environment %s, so it cannot use %s", namespace, matches[0], named)
 	case len(matches) == 1:
-		return c.environments[matches[0]], nil
+		return *c.environments[matches[0]], nil
 	case named != "":
-		return c.environments[named], nil
+		return *c.environments[named], nil
 	}
 	var offers []string
 	for _, name := range c.Environments() {
@@ -157,42 +221,35 @@ func (c *Catalog) environmentOf(namespace, named string) (*environment, error) {
 			offers = append(offers, fmt.Sprintf("; %s takes %s", name, strings.Join(patterns, ", ")))
 		}
 	}
-	return nil, fmt.Errorf("namespace %q matches no environment of the catalog%s", namespace, strings.Join(offers, ""))
+	return Environment{}, fmt.Errorf("namespace %q matches no environment of the catalog%s", namespace, strings.Join(offers, ""))
 }
 
-func (e *environment) takes(namespace string) bool {
+// EnvironmentsInUse returns those that some namespace can have where the given one, if any, is named for the cluster.
+func (c *Catalog) EnvironmentsInUse(named string) []Environment {
+	return slices.DeleteFunc(c.DescribeEnvironments(), func(e Environment) bool {
+		replaced := c.environments[named] != nil && c.environments[named].InsteadOf == e.Name
+		return e.Name != named && (replaced || len(e.Namespaces) == 0)
+	})
+}
+
+// RunsTerraform reports whether a claim can run a module here.
+func (e *Environment) RunsTerraform() bool { return len(e.Sources) > 0 }
+
+func (e *Environment) takes(namespace string) bool {
 	return slices.ContainsFunc(e.Namespaces, func(pattern string) bool {
 		ok, _ := path.Match(pattern, namespace) // Patterns were checked on loading.
 		return ok
 	})
 }
 
-func (e *environment) offers(t *infraType) bool {
+func (e *Environment) offers(t *Type) bool {
 	if e.Types == nil {
-		return !t.restricted
+		return !t.restricted[e.Name]
 	}
-	return slices.Contains(*e.Types, t.name)
+	return slices.Contains(*e.Types, t.Name)
 }
 
-// terraformOwn matches what tofu-controller and Terraform nodes keep in a
-// namespace: state, plans, the runner's certificate, inputs and outputs.
-var terraformOwn = regexp.MustCompile(`^(tfstate-|tfplan-|terraform-runner\.tls)|-[0-9a-f]{8}-(outputs$|inputs-)`)
-
-// reserves reports whether the object is the platform's, so that no claim may
-// name or make it.
-func (e *environment) reserves(kind, name string) bool {
-	switch kind {
-	case "Secret":
-		return terraformOwn.MatchString(name) || slices.Contains(e.Runner.Secrets, name)
-	case "ConfigMap":
-		return strings.HasPrefix(name, "tfplan-")
-	case "ServiceAccount":
-		return name == e.Runner.ServiceAccountName || name == e.Flux.ServiceAccountName
-	}
-	return false
-}
-
-// hint suggests one of a map's keys for an unknown word.
-func hint[V any](word string, known map[string]V) string {
-	return suggest.Hint(word, slices.Collect(maps.Keys(known)))
+// AllowsPatch reports whether a podPatch may set a field, such as containers.workingDir.
+func (e *Environment) AllowsPatch(field string) bool {
+	return slices.ContainsFunc(e.PodPatch.Allow, func(allowed string) bool { return strings.HasPrefix(field+".", allowed+".") })
 }

@@ -1,4 +1,4 @@
-package catalog
+package catalog_test
 
 import (
 	"fmt"
@@ -6,24 +6,24 @@ import (
 	"path/filepath"
 	"runtime"
 	"testing"
-	"weak"
 
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/yaml"
 
+	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/expand"
 )
 
 // CUE can keep each evaluation reachable from the catalog's value, so memory stays
 // flat only if that value is let go.
 func TestAWornEvaluatorIsCollected(t *testing.T) {
 	g := NewWithT(t)
-	c, err := open(library())
+	c, err := catalog.Fresh()
 	g.Expect(err).NotTo(HaveOccurred())
-	first := weak.Make(c.cue.idle[0].root.Context()) //nolint:staticcheck // Every value of that copy keeps this alive.
-	c.cue.idle[0].wear = maxWear - 4<<10
+	first := c.WearOut()
 	for i := range 5 {
-		_, err := c.Expand(claim.Claim{Name: "a", Namespace: "b", Spec: map[string]any{"app": map[string]any{"image": fmt.Sprint("x", i)}}}, "")
+		_, err := expand.Claim(c, claim.Claim{Name: "a", Namespace: "b", Spec: map[string]any{"app": map[string]any{"image": fmt.Sprint("x", i)}}}, "")
 		g.Expect(err).NotTo(HaveOccurred())
 	}
 	runtime.GC()
@@ -33,7 +33,7 @@ func TestAWornEvaluatorIsCollected(t *testing.T) {
 
 func TestTheBuiltinCatalogKeepsNoEvaluation(t *testing.T) {
 	g := NewWithT(t)
-	c, err := open(library())
+	c, err := catalog.Fresh()
 	g.Expect(err).NotTo(HaveOccurred())
 	paths, _ := filepath.Glob("../../examples/*/claim.yaml")
 	g.Expect(paths).NotTo(BeEmpty())
@@ -43,10 +43,8 @@ func TestTheBuiltinCatalogKeepsNoEvaluation(t *testing.T) {
 		var o map[string]any
 		g.Expect(yaml.Unmarshal(text, &o)).To(Succeed())
 		for range rounds {
-			g.Expect(c.Expand(claim.FromObject(o), "")).NotTo(BeNil())
-			c.outputs.Purge()
-			c.instances.Purge()
-			c.cue.idle[0].wear = 0
+			g.Expect(expand.Claim(c, claim.FromObject(o), "")).NotTo(BeNil())
+			c.Forget()
 		}
 		var m runtime.MemStats
 		runtime.GC()
@@ -55,6 +53,9 @@ func TestTheBuiltinCatalogKeepsNoEvaluation(t *testing.T) {
 		return int64(m.HeapAlloc)
 	}
 	for _, path := range paths {
+		if _, err := os.Stat(filepath.Join(path, "../catalog")); err == nil {
+			continue // Its types are its own.
+		}
 		before := heapAfter(1, path)
 		g.Expect(heapAfter(4, path)-before).To(BeNumerically("<", 512<<10), path)
 	}

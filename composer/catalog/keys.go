@@ -1,11 +1,13 @@
 package catalog
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
+	cueerrors "cuelang.org/go/cue/errors"
 
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/internal/suggest"
@@ -26,18 +28,58 @@ func onlyFields(v cue.Value, known ...string) error {
 
 // entriesFit checks each entry of a catalog's types or environments against its definition.
 func entriesFit(catalog cue.Value, section string) error {
-	shape := field(catalog.LookupPath(definition("shapes")), section)
-	return eachField(field(catalog, section), func(_ string, v cue.Value) error { return fits(v, shape) })
+	shape := shapeOf(catalog, section)
+	return eachField(field(catalog, section), func(_ string, v cue.Value) error { return cmp.Or(fits(v, shape), conditionsFit(v, shape)) })
 }
 
-func fits(v, shape cue.Value) error {
-	if v.IncompleteKind() != cue.StructKind || shape.IncompleteKind() != cue.StructKind || v.Err() != nil {
-		return nil //nolint:nilerr // Validation reports that error, with its place.
+func shapeOf(catalog cue.Value, section string) cue.Value {
+	return field(catalog.LookupPath(definition("shapes")), section)
+}
+
+// conditionsFit checks the keys that an entry has under a condition, which may not hold yet.
+func conditionsFit(v, shape cue.Value) error {
+	known := fieldsOf(shape)
+	for _, c := range conditionsOf(v) {
+		for _, f := range declaredIn(c.Value) {
+			if _, ok := known[labelOf(f)]; !ok && labelOf(f) != "" && !isHelper(f) {
+				return plain(cueerrors.Newf(f.Pos(), "%s.%s: unknown field%s", v.Path(), labelOf(f), hint(labelOf(f), known)))
+			}
+		}
 	}
+	return nil
+}
+
+// templateFits checks a template's keys. It may have fields for its own use, so only a near miss is refused.
+func templateFits(v cue.Value) error {
+	for _, f := range declaredIn(textsOf(v)...) {
+		name := labelOf(f)
+		if near := suggest.Nearest(name, []string{"kinds", "routeKinds", "input", "output"}); near != "" && near != name && !isHelper(f) {
+			return faultAt(v, "has the unknown field %s; did you mean %q?", name, near)
+		}
+	}
+	return nil
+}
+
+func fieldsOf(shape cue.Value) map[string]cue.Value {
 	known := map[string]cue.Value{}
 	for it, err := shape.Fields(cue.Optional(true)); err == nil && it.Next(); {
 		known[it.Selector().Unquoted()] = it.Value()
 	}
+	return known
+}
+
+func fits(v, shape cue.Value) error {
+	if v.IncompleteKind() == cue.ListKind {
+		var errs []error
+		for it, err := v.List(); err == nil && it.Next(); {
+			errs = append(errs, fits(it.Value(), shape.LookupPath(cue.MakePath(cue.AnyIndex))))
+		}
+		return errors.Join(errs...)
+	}
+	if v.IncompleteKind() != cue.StructKind || shape.IncompleteKind() != cue.StructKind || v.Err() != nil {
+		return nil //nolint:nilerr // Validation reports that error, with its place.
+	}
+	known := fieldsOf(shape)
 	others := shape.LookupPath(cue.MakePath(cue.AnyString))
 	return eachField(v, func(name string, v cue.Value) error {
 		if f, ok := known[name]; ok {
@@ -54,9 +96,9 @@ func fits(v, shape cue.Value) error {
 }
 
 // checkParameterNames checks the parts of a type that refer to its parameters by name.
-func (t *infraType) checkParameterNames(v cue.Value) error {
+func (t *Type) checkParameterNames(v cue.Value) error {
 	known, setBy := writtenFields(field(v, "vars")), map[string]string{}
-	for name, f := range t.params.Fields {
+	for name, f := range t.Params.Fields {
 		if known[name] = true; f.Var != "" {
 			known[f.Var], setBy[f.Var] = true, name
 		}
@@ -97,18 +139,18 @@ func writtenFields(v cue.Value) map[string]bool {
 
 // checkOwnDefaults checks the #defaults of an imported type. To CUE, a misspelt
 // one is a new parameter, and one that is out of range is no default at all.
-func (t *infraType) checkOwnDefaults(v cue.Value) error {
+func (t *Type) checkOwnDefaults(v cue.Value) error {
 	if !v.Exists() {
 		return nil
 	}
-	offered := slices.DeleteFunc(t.params.FieldNames(), func(name string) bool { return t.params.Fields[name].Var == "" })
+	offered := slices.DeleteFunc(t.Params.FieldNames(), func(name string) bool { return t.Params.Fields[name].Var == "" })
 	return eachField(v, func(name string, v cue.Value) error {
 		if !slices.Contains(offered, name) {
 			return faultAt(v, "names no parameter%s", suggest.Hint(name, offered))
 		}
 		var ps claim.Problems
 		if value := concrete(v); value != nil {
-			t.params.Fields[name].Check(value, nil, nil, &ps)
+			t.Params.Fields[name].Check(value, nil, nil, &ps)
 		}
 		if len(ps) > 0 {
 			return faultAt(v, "%s", ps[0].Message)

@@ -1,11 +1,37 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"cuelang.org/go/cue"
 )
+
+// A Kind is a kind of object that a catalog can emit.
+type Kind struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	// Resource is the plural in the API's paths, if the catalog gives it.
+	Resource string `json:"resource,omitempty"`
+}
+
+// Kinds returns every kind that the catalog can emit, sorted.
+func (c *Catalog) Kinds() []Kind {
+	var kinds []Kind
+	for _, env := range c.environments {
+		for _, t := range c.templates {
+			kinds = append(kinds, t.KindsIn(*env)...)
+		}
+	}
+	for _, t := range c.types {
+		kinds = append(kinds, t.Kinds...)
+	}
+	slices.SortFunc(kinds, func(a, b Kind) int {
+		return cmp.Or(strings.Compare(a.APIVersion, b.APIVersion), strings.Compare(a.Kind, b.Kind), strings.Compare(a.Resource, b.Resource))
+	})
+	return slices.Compact(kinds)
+}
 
 // clusterScoped lists Kubernetes' own kinds that have no namespace, by group. Only a cluster knows the scope of a custom one.
 var clusterScoped = map[string][]string{

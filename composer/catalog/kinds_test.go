@@ -1,6 +1,12 @@
 package catalog_test
 
-import "testing"
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/purlin-dev/purlin/composer/catalog"
+)
 
 func TestCatalogsThatOverreach(t *testing.T) {
 	expectBadCatalogs(t, map[string]struct{ body, want string }{
@@ -10,5 +16,5 @@ func TestCatalogsThatOverreach(t *testing.T) {
 		"Retention":     {`environments: e: {floor: deletionPolicy: "Retain", defaults: infra: deletionPolicy: "Delete"}`, "defaults.infra.deletionPolicy: is below the environment's floor"},
 		"Approval":      {`environments: e: {floor: approval: "Manual", defaults: infra: approval: "Auto"}`, "defaults.infra.approval: is below the environment's floor"},
 	})
-	load(t, typeWith(`kinds: [{apiVersion: "servicebus.example.com/v1", kind: "Namespace"}]`))
+	NewWithT(t).Expect(catalog.Load(catalog.Files{"catalog.cue": preamble + typeWith(`kinds: [{apiVersion: "servicebus.example.com/v1", kind: "Namespace"}]`)})).NotTo(BeNil())
 }

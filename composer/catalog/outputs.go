@@ -1,25 +1,59 @@
 package catalog
 
-import "cmp"
+import (
+	"cmp"
+	"encoding/json"
+
+	"github.com/purlin-dev/purlin/composer/claim"
+)
+
+// An Output is one output of a type: a std.#Output.
+type Output struct {
+	Name        string `json:"-"`
+	Description string `json:"-"`
+	Sensitive   bool   `json:"sensitive"`
+	// Key is the module's name for it.
+	Key string `json:"name"`
+	// Template makes it of the other outputs.
+	Template string `json:"template"`
+
+	// An instance that is made of objects has one of these three.
+	Value json.RawMessage `json:"value"`
+	From  struct {
+		Object string `json:"object"`
+		Expr   string `json:"expr"`
+	} `json:"from"`
+	Secret claim.SecretKey `json:"secret"`
+}
+
+// listed returns outputs in the order of their names.
+func listed(byName map[string]Output) []Output {
+	var outputs []Output
+	for _, name := range sortedKeys(byName) {
+		o := byName[name]
+		o.Name, o.Key = name, cmp.Or(o.Key, name)
+		outputs = append(outputs, o)
+	}
+	return outputs
+}
 
 // plainAlias finds a plain output that reads the same value as a sensitive one, and would put it in status.
-func plainAlias(outputs map[string]typeOutput) (name, why string) {
-	source := func(name string) string {
-		o := outputs[name]
+func plainAlias(outputs []Output) (name, why string) {
+	source := func(o Output) string {
 		if o.Secret.Name != "" {
 			return o.Secret.Name + "/" + o.Secret.Key
 		}
-		return cmp.Or(o.Name, name)
+		return o.Key
 	}
-	names, sensitive := sortedKeys(outputs), map[string]string{}
-	for _, name := range names {
-		if outputs[name].Sensitive {
-			sensitive[source(name)] = name
+	sensitive := map[string]string{}
+	for _, o := range outputs {
+		if o.Sensitive {
+			sensitive[source(o)] = o.Name
 		}
 	}
-	for _, name := range names {
-		if other, ok := sensitive[source(name)]; ok && !outputs[name].Sensitive {
-			return name, "is the same value as the sensitive output " + other + "; mark it sensitive too, or remove it"
+	for _, o := range outputs {
+		if other, ok := sensitive[source(o)]; ok && !o.Sensitive {
+			return o.Name, "is the same value as the sensitive output " + other + "; mark it sensitive too, or remove it"
 		}
 	}
 	return "", ""

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"errors"
 	"reflect"
 	"slices"
@@ -13,50 +14,80 @@ import (
 	"github.com/purlin-dev/purlin/composer/schema"
 )
 
-// A policy is one rule of an environment.
-type policy struct {
-	name, message string
-	// require holds a constraint for each scope, such as "workloads" or "types.bucket".
-	require map[string]constraint
+// A Policy is one rule of an environment.
+type Policy struct {
+	Name, Message string
+	// Require holds CUE text for each scope, such as "workloads" or "types.bucket".
+	Require map[string]string
+
+	constraints map[string]constraint
 }
 
 type constraint struct {
 	path   cue.Path
 	syntax ast.Node
-	text   string
+	// bounded is set if it compares anything with an amount.
+	bounded *boundedRule
 }
 
-func (c *Catalog) readPolicies(v cue.Value) ([]policy, error) {
-	var policies []policy
+// Mentions reports whether the policy can bear on a field of a scope.
+func (p Policy) Mentions(scope string, path ...string) bool {
+	c, ok := p.constraints[scope]
+	return ok && mentions(c.syntax, path)
+}
+
+// Violation returns the first field of a scope's data that breaks a policy.
+func (c *Catalog) Violation(p Policy, scope string, data map[string]any) (at claim.Path, broken bool, err error) {
+	require, ok := p.constraints[scope]
+	if !ok {
+		return nil, false, nil
+	}
+	if require.bounded != nil {
+		v, err := require.bounded.against(data)
+		if err != nil {
+			return nil, false, err
+		}
+		at, broken = violation(v, data)
+		return at, broken, nil
+	}
+	err = c.cue.use(require.path, func(v cue.Value) (int, error) {
+		at, broken = violation(v, data)
+		return len(p.Require[scope]), nil
+	})
+	return at, broken, err
+}
+
+func (c *Catalog) readPolicies(v cue.Value) ([]Policy, error) {
+	var policies []Policy
 	err := eachField(v, func(name string, v cue.Value) error {
 		message, err := field(v, "message").String()
 		if err != nil {
 			return faultAt(v, "needs a message")
 		}
-		p := policy{name: name, message: message, require: map[string]constraint{}}
+		p := Policy{Name: name, Message: message, Require: map[string]string{}, constraints: map[string]constraint{}}
 		policies = append(policies, p)
 		return eachField(field(v, "require"), func(scope string, v cue.Value) error {
-			if scope != "types" {
+			if scope != TypesScope {
 				return p.add(scope, v, c.scopeSchema(scope))
 			}
 			return eachField(v, func(name string, v cue.Value) error {
 				if c.types[name] == nil {
 					return faultAt(v, "there is no such type%s", hint(name, c.types))
 				}
-				return p.add("types."+name, v, c.types[name].params)
+				return p.add(c.types[name].Scope(), v, c.types[name].Params)
 			})
 		})
 	})
 	return policies, err
 }
 
-func (p policy) add(scope string, v cue.Value, s *schema.Schema) error {
+func (p Policy) add(scope string, v cue.Value, s *schema.Schema) error {
 	// Every policy has each scope, and most leave it empty. A validator such as matchN has no fields of its own.
 	validates := slices.ContainsFunc(conjuncts(v), func(c cue.Value) bool { op, _ := expr(c); return op == cue.CallOp })
 	if it, err := v.Fields(cue.Optional(true), cue.Patterns(true)); err != nil || it.Next() || validates {
 		syntax := v.Syntax(cue.Optional(true), cue.InlineImports(true))
 		text, _ := format.Node(syntax) // CUE can print what it has exported.
-		p.require[scope] = constraint{pathOf(v), syntax, string(text)}
+		p.Require[scope], p.constraints[scope] = string(text), constraint{pathOf(v), syntax, newBoundedRule(string(text))}
 	}
 	return knownFields(v, s)
 }
@@ -64,43 +95,21 @@ func (p policy) add(scope string, v cue.Value, s *schema.Schema) error {
 // knownFields refuses a rule about a field that no claim can have. It would
 // never pass or, if it is optional, never fail.
 func knownFields(v cue.Value, s *schema.Schema) error {
-	it, err := v.Fields(cue.Optional(true))
-	if err != nil || s.Type != schema.Object || s.Elem != nil {
-		return nil //nolint:nilerr // A constraint that is not a struct names no field.
-	}
 	var errs []error
-	for it.Next() {
+	for _, each := range []cue.Selector{cue.AnyString, cue.AnyIndex} {
+		if item := v.LookupPath(cue.MakePath(each)); item.Exists() && s.Elem != nil {
+			errs = append(errs, knownFields(item, s.Elem))
+		}
+	}
+	for it, err := v.Fields(cue.Optional(true)); err == nil && s.Type == schema.Object && it.Next(); {
 		name := it.Selector().Unquoted()
-		if f := s.Fields[name]; f != nil {
+		if f := cmp.Or(s.Fields[name], s.Elem); f != nil {
 			errs = append(errs, knownFields(it.Value(), f))
 		} else {
 			errs = append(errs, faultAt(it.Value(), "unknown field%s", hint(name, s.Fields)))
 		}
 	}
 	return errors.Join(errs...)
-}
-
-// enforce checks finished data against the environment's policies for a scope.
-func (x *expansion) enforce(scope string, data map[string]any, others spellings, at claim.Path) {
-	for _, p := range x.env.policies {
-		require, ok := p.require[scope]
-		if !ok {
-			continue
-		}
-		views := others.views(data, func(name string) bool { return mentions(require.syntax, []string{name}) })
-		err := x.cue.use(require.path, func(v cue.Value) (int, error) {
-			for _, view := range views {
-				if field, broken := violation(v, view.data); broken {
-					x.problems.Add(at.Field(view.written(field)...), "%s (policy %s of environment %s)", p.message, p.name, x.env.name)
-					break
-				}
-			}
-			return len(views) * len(require.text), nil
-		})
-		if err != nil {
-			x.problems.AddKey(at, "cannot be checked against the policy %s: %v", p.name, err)
-		}
-	}
 }
 
 // violation returns the first field of data that breaks require. Unifying

@@ -1,7 +1,9 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
@@ -48,6 +50,30 @@ func refuseConditional(v cue.Value, text ast.Node, s *schema.Schema) error {
 		if err := refuseConditional(v, f.Value, s.Fields[name]); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// refuseSharedVariable checks that no two fields reach the module under one name. Below the top, one with no @var keeps its own.
+func refuseSharedVariable(v cue.Value, s *schema.Schema, depth int) error {
+	setBy := map[string]string{}
+	for _, name := range s.FieldNames() {
+		variable := s.Fields[name].Var
+		if depth > 0 {
+			variable = cmp.Or(variable, name)
+		}
+		if other := setBy[variable]; other != "" && variable != "" {
+			return faultAt(v, "%s and %s both set the variable %s, and one would be lost; remove one, or give it another @var", other, name, variable)
+		}
+		setBy[variable] = name
+	}
+	return nil
+}
+
+// refuseTextBounds refuses a bound such as <="4Gi" on a field, which CUE would compare letter by letter.
+func refuseTextBounds(v cue.Value, s *schema.Schema) error {
+	if bound := unitBound.FindString(strings.Join(s.Unread, " ")); bound != "" {
+		return faultAt(v, "%s would compare text; put that bound in a policy, which compares by value, or take a number", bound)
 	}
 	return nil
 }

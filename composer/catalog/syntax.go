@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"cuelang.org/go/cue"
@@ -23,6 +24,28 @@ func fieldsIn(text ast.Node) []*ast.Field {
 		return !ok
 	}, nil)
 	return fields
+}
+
+// declaredIn is [fieldsIn] without the fields of a let, or of an expression that the struct is only computed from.
+func declaredIn(texts ...ast.Node) []*ast.Field {
+	var fields []*ast.Field
+	for _, text := range texts {
+		ast.Walk(text, func(n ast.Node) bool {
+			switch n := n.(type) {
+			case *ast.Field:
+				fields = append(fields, n)
+			case *ast.StructLit, *ast.Comprehension, *ast.EmbedDecl, *ast.ParenExpr, *ast.BinaryExpr:
+				return true
+			}
+			return false
+		}, nil)
+	}
+	return fields
+}
+
+// fieldsNamed returns those of [declaredIn] that have a name.
+func fieldsNamed(text ast.Node, name string) []*ast.Field {
+	return slices.DeleteFunc(declaredIn(text), func(f *ast.Field) bool { return labelOf(f) != name })
 }
 
 // labelOf returns a field's name, which is empty for a pattern or a computed label.

@@ -1,82 +1,66 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"cuelang.org/go/cue"
 
-	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/internal/digest"
 	"github.com/purlin-dev/purlin/composer/internal/ref"
 	"github.com/purlin-dev/purlin/composer/schema"
 )
 
-// A Kind is a kind of object that a catalog can emit.
-type Kind struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	// Resource is the plural in the API's paths, if the catalog gives it.
-	Resource string `json:"resource,omitempty"`
+// A Template is a CUE struct that fills `output` once it is given `input`.
+type Template struct {
+	// Spec describes its entries, and Placement the placement that it adds beside them.
+	Spec, Placement *schema.Schema
+
+	path  cue.Path
+	kinds []Kind
+	// routeKinds and metricsKinds are emitted only in the environments that ask for them.
+	routeKinds, metricsKinds map[string]Kind
 }
 
-// A template is a CUE struct that fills `output` once it is given `input`.
-type template struct {
-	path      cue.Path
-	spec      *schema.Schema
-	placement *schema.Schema
-	kinds     []Kind
-	// routeKinds are emitted only in the environments that ask for them.
-	routeKinds map[string]Kind
-}
-
-func newTemplate(v cue.Value) (*template, error) {
-	t := &template{path: pathOf(v)}
+func newTemplate(v cue.Value) (*Template, error) {
+	t := &Template{path: pathOf(v)}
 	spec := v.LookupPath(definition("spec"))
 	if !spec.Exists() || !field(v, "kinds").Exists() {
 		return nil, faultAt(v, "a template needs #spec and kinds")
 	}
 	var err error
-	if t.spec, err = walk(spec, 0); err != nil {
+	if t.Spec, err = walk(spec, 0); err != nil {
 		return nil, err
 	}
-	t.placement = &schema.Schema{Type: schema.Object}
+	t.Placement = &schema.Schema{Type: schema.Object}
 	if p := v.LookupPath(definition("placement")); p.Exists() {
-		if t.placement, err = walk(p, 0); err != nil {
+		if t.Placement, err = walk(p, 0); err != nil {
 			return nil, err
 		}
 	}
-	if r := field(v, "routeKinds"); r.Exists() {
-		if err := decode(r, &t.routeKinds); err != nil {
-			return nil, err
+	for name, into := range map[string]*map[string]Kind{"routeKinds": &t.routeKinds, "metricsKinds": &t.metricsKinds} {
+		if r := field(v, name); r.Exists() {
+			if err := decode(r, into); err != nil {
+				return nil, err
+			}
 		}
 	}
-	return t, readKinds(v, &t.kinds)
+	return t, cmp.Or(templateFits(v), readKinds(v, &t.kinds))
 }
 
-func (t *template) kindsIn(env *environment) []Kind {
+// KindsIn returns the kinds that the template may emit in an environment.
+func (t *Template) KindsIn(env Environment) []Kind {
+	kinds := slices.Clip(t.kinds)
 	if k, ok := t.routeKinds[env.Routes.Kind]; ok {
-		return append(slices.Clip(t.kinds), k)
+		kinds = append(kinds, k)
 	}
-	return t.kinds
-}
-
-// input is what every template gets. Each kind of entry embeds it.
-type input struct {
-	Claim struct {
-		Name      string `json:"name"`
-		Namespace string `json:"namespace"`
-	} `json:"claim"`
-	Node struct {
-		ID     string            `json:"id"`
-		Key    string            `json:"key"`
-		Name   string            `json:"name"`
-		Labels map[string]string `json:"labels"`
-	} `json:"node"`
-	Environment map[string]ref.Value `json:"environment"`
+	if k, ok := t.metricsKinds[env.Metrics.Kind]; ok {
+		kinds = append(kinds, k)
+	}
+	return kinds
 }
 
 // rawOutput is a template's `output`.
@@ -97,22 +81,23 @@ type rawOutput struct {
 	Problems map[string]string `json:"problems"`
 }
 
-// output is a rawOutput as parts of a node. Graphs share it, so it is never changed.
-type output struct {
-	objects  []graph.Object
-	stages   []graph.Stage
-	fixed    map[string]graph.Fixed
-	problems map[string]string
+// A Result is what a template gave, as parts of a node. Graphs share it, so it is never changed.
+type Result struct {
+	Objects []graph.Object
+	Stages  []graph.Stage
+	Fixed   map[string]graph.Fixed
+	// Problems holds reasons to refuse the input, by dotted path.
+	Problems map[string]string
 }
 
-// evaluate runs a template on one node.
-func (c *Catalog) evaluate(t *template, in any, labels map[string]string) (*output, error) {
+// Evaluate runs a template on its [PodInput], [ModuleInput] or [SpecInput], and gives each object the labels.
+func (c *Catalog) Evaluate(t *Template, in any, labels map[string]string) (*Result, error) {
 	text := ref.Marshal(in)
 	key := digest.Of(32, t.path.String(), string(text))
 	if out, ok := c.outputs.Get(key); ok {
 		return out, nil
 	}
-	var out *output
+	var out *Result
 	err := c.cue.use(t.path, func(v cue.Value) (int, error) {
 		var raw rawOutput
 		err := decode(field(v.FillPath(cue.MakePath(cue.Str("input")), literal(text)), "output"), &raw)
@@ -124,7 +109,7 @@ func (c *Catalog) evaluate(t *template, in any, labels map[string]string) (*outp
 	if err != nil {
 		return nil, err
 	}
-	if len(out.problems) == 0 {
+	if len(out.Problems) == 0 {
 		if err := out.keepsReferences(string(text)); err != nil {
 			return nil, err
 		}
@@ -133,79 +118,79 @@ func (c *Catalog) evaluate(t *template, in any, labels map[string]string) (*outp
 	return out, nil
 }
 
-func (raw rawOutput) finish(labels map[string]string) (*output, error) {
+func (raw rawOutput) finish(labels map[string]string) (*Result, error) {
+	if err := raw.followModels(); err != nil {
+		return nil, err
+	}
 	objects, err := finishObjects(raw.Objects, labels)
 	if err != nil {
 		return nil, err
 	}
-	out := &output{objects: objects, problems: raw.Problems}
+	out := &Result{Objects: objects, Stages: generateFirst(objects), Problems: raw.Problems}
 	for _, s := range raw.Stages {
 		stage := graph.Stage{Name: s.Name, Canary: s.Canary, Pause: time.Duration(s.PauseSeconds) * time.Second}
-		for _, o := range objects {
-			if (s.Use == nil || slices.Contains(*s.Use, o.Key)) && !slices.Contains(s.Except, o.Key) {
-				stage.Use = append(stage.Use, o.Key)
-			}
-		}
 		if stage.Objects, err = finishObjects(s.Objects, labels); err != nil {
 			return nil, err
 		}
-		out.stages = append(out.stages, stage)
+		for _, o := range objects {
+			if (s.Use == nil || slices.Contains(*s.Use, o.Key) || namedIn(stage.Objects, o.Key)) && !slices.Contains(s.Except, o.Key) {
+				stage.Use = append(stage.Use, o.Key)
+			}
+		}
+		out.Stages = append(out.Stages, stage)
 	}
 	for name, f := range raw.Fixed {
-		if out.fixed == nil {
-			out.fixed = map[string]graph.Fixed{}
+		if out.Fixed == nil {
+			out.Fixed = map[string]graph.Fixed{}
 		}
-		out.fixed[name] = graph.Fixed{Value: string(ref.Marshal(f.Value)), Why: f.Why}
+		out.Fixed[name] = graph.Fixed{Value: string(ref.Marshal(f.Value)), Why: f.Why}
 	}
 	return out, nil
 }
 
-// all returns the node's objects and those of its stages.
-func (out *output) all() []graph.Object {
-	all := slices.Clip(out.objects)
-	for _, s := range out.stages {
+// All returns the node's objects and those of its stages.
+func (out *Result) All() []graph.Object {
+	all := slices.Clip(out.Objects)
+	for _, s := range out.Stages {
 		all = append(all, s.Objects...)
 	}
 	return all
 }
 
-func (out *output) size() (bytes int) {
+func (out *Result) size() (bytes int) {
 	if out != nil {
-		for _, o := range out.all() {
+		for _, o := range out.All() {
 			bytes += len(o.Manifest)
 		}
 	}
 	return bytes
 }
 
+// outputsRoot starts a reference to the output of an infra entry.
+const outputsRoot = "infra"
+
 // keepsReferences fails if the template dropped or mangled a reference, as
 // encoding it would. The placeholder would then be shipped in place of the value.
-func (out *output) keepsReferences(in string) error {
+func (out *Result) keepsReferences(in string) error {
 	kept := map[string]bool{}
-	for _, o := range out.all() {
-		for _, r := range append(ref.Parse(o.Manifest).Refs(), dataRefs(o)...) {
+	for _, o := range out.All() {
+		for _, r := range append(ref.Parse(o.Manifest).Refs(), DataRefs(o)...) {
 			kept[r.String()] = true
 		}
 	}
 	for _, r := range ref.Parse(in).Refs() {
-		if !kept[r.String()] && (r.Root() == infraField || r.Root() == graph.Identity) {
+		if kind, _, _ := r.Key(); !kept[r.String()] && (kind != "" || r.Root() == outputsRoot || r.Root() == graph.Identity) {
 			return fmt.Errorf("its template does not pass %s through unchanged", r)
 		}
 	}
 	return nil
 }
 
-func dataRefs(o graph.Object) []ref.Ref {
+// DataRefs returns the references in the data of an object that is named by its content.
+func DataRefs(o graph.Object) []ref.Ref {
 	var refs []ref.Ref
 	for _, key := range sortedKeys(o.Data) {
 		refs = append(refs, ref.Parse(o.Data[key]).Refs()...)
 	}
 	return refs
-}
-
-// report records the problems that a template or a type found, by dotted path below at.
-func (x *expansion) report(at claim.Path, problems map[string]string) {
-	for _, path := range sortedKeys(problems) {
-		x.problems.Add(at.Field(strings.FieldsFunc(path, func(r rune) bool { return r == '.' })...), "%s", problems[path])
-	}
 }

@@ -64,10 +64,10 @@ func walk(v cue.Value, depth int) (*schema.Schema, error) {
 	default:
 		s.Type = scalarTypes[kind]
 		if constrain(s, branches); s.Type == schema.Any && len(branches) > 1 {
-			return s, refuseStructsIn(v, branches, depth)
+			return s, cmp.Or(refuseStructsIn(v, branches, depth), refuseTextBounds(v, s))
 		}
 	}
-	return s, nil
+	return s, refuseTextBounds(v, s)
 }
 
 var scalarTypes = map[cue.Kind]schema.Type{
@@ -118,7 +118,7 @@ func walkStruct(s *schema.Schema, v cue.Value, depth int) error {
 	if s.Keys, err = keysOf(v, patterns); err != nil {
 		return err
 	}
-	return readRules(s, v)
+	return cmp.Or(refuseSharedVariable(v, s, depth), readRules(s, v))
 }
 
 // readRules keeps what a struct says about its fields together.
@@ -228,7 +228,7 @@ func expr(v cue.Value) (cue.Op, []cue.Value) {
 
 var (
 	attributes = []string{"var", "sensitive", "format", "keys", "refs", "oneOf", "atMostOne"}
-	refLevels  = map[string]schema.Refs{"": schema.PlainRefs, "sensitive": schema.SensitiveRefs, "env": schema.EnvRefs}
+	refLevels  = map[string]schema.Refs{"constant": schema.ConstantRefs, "": schema.PlainRefs, "sensitive": schema.SensitiveRefs, "env": schema.EnvRefs}
 )
 
 // annotate reads a field's attributes. @format and @refs on a list or a map
@@ -245,9 +245,10 @@ func annotate(s *schema.Schema, name string, v cue.Value) error {
 		}
 		switch a.Name() {
 		case "var":
-			if s.Var = arg; arg == "" {
-				s.Var = name
+			if s.Var != "" && s.Var != cmp.Or(arg, name) {
+				return faultAt(v, "goes to both %s and %s; keep one @var, and set the other under vars", s.Var, cmp.Or(arg, name))
 			}
+			s.Var = cmp.Or(arg, name)
 		case "sensitive":
 			s.Sensitive = true
 		case "format":
@@ -256,7 +257,7 @@ func annotate(s *schema.Schema, name string, v cue.Value) error {
 			s.KeyFormat = arg
 		case "refs":
 			if leaf.Refs = refLevels[arg]; leaf.Refs == schema.NoRefs {
-				return faultAt(v, "@refs takes sensitive, env or nothing")
+				return faultAt(v, "@refs takes constant, sensitive, env or nothing")
 			}
 		default:
 			// Other tools have attributes too, so only a near miss is an error.

@@ -31,7 +31,7 @@ func blameWired(errs error) error {
 	for _, err := range cueerrors.Errors(errs) {
 		for _, place := range cueerrors.Positions(err) {
 			if name, ok := strings.CutPrefix(place.Filename(), wiredFile); ok {
-				return paramError{claim.Path{name}, "cannot be wired, because the type computes from its value; give it as a parameter"}
+				return ParamError{claim.Path{name}, "cannot be wired, because the type computes from its value; give it as a parameter"}
 			}
 		}
 	}

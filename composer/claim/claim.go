@@ -37,7 +37,20 @@ const (
 	AnnotationIntent = Group + "/intent"
 	// AnnotationFallback holds the last healthy manifest, until a release has passed.
 	AnnotationFallback = Group + "/fallback"
+	// AnnotationChecksum, on a pod, changes when a Secret or a ConfigMap that its env comes from does.
+	AnnotationChecksum = Group + "/checksum"
+	// AnnotationGenerated marks a Secret whose data was generated, and says how.
+	AnnotationGenerated = Group + "/generated"
+	// AnnotationRetained marks an object of a manifests entry that Flux was told not to prune.
+	AnnotationRetained = Group + "/retained"
+	// AnnotationHandover marks a Service whose ports are being changed, and says which ports of the pods each reaches.
+	AnnotationHandover = Group + "/handover"
+	// AnnotationSource names the Flux source that an object is a pinned copy of.
+	AnnotationSource = Group + "/source"
 )
+
+// AnnotationResourceName is Crossplane's mark on what it composes. An object must have it before a claim can take it over.
+const AnnotationResourceName = "crossplane.io/composition-resource-name"
 
 // Limits on a claim. They keep its objects below etcd's limit, and a reconcile
 // below gRPC's.

@@ -70,6 +70,18 @@ func TestStatusConvertsAsJSONWould(t *testing.T) {
 	}
 }
 
+func BenchmarkStatusRoundTrip(b *testing.B) {
+	s := claim.Status{ObservedGeneration: 1, Phase: claim.Ready, Message: "ready", Outputs: map[string]map[string]json.RawMessage{}}
+	for i := range 30 {
+		key := fmt.Sprint("bucket", i)
+		s.Outputs[key] = map[string]json.RawMessage{"name": []byte(`"a"`), "arn": []byte(`"b"`), "region": []byte(`"c"`)}
+		s.Nodes = append(s.Nodes, claim.NodeStatus{ID: key, Phase: claim.Ready, Revision: "r", Passed: "p", Needs: []string{"a"}, Object: claim.ObjectRef{APIVersion: "v1", Kind: "K", Name: key}})
+	}
+	for b.Loop() {
+		claim.StatusOf(map[string]any{"status": s.Object()})
+	}
+}
+
 func TestStatusOfKeepsWhatItCanRead(t *testing.T) {
 	status := map[string]any{"observedGeneration": int64(3), "phase": 7.0, "outputs": "x", "nodes": []any{"x", map[string]any{"id": "app", "needs": true}}}
 	NewWithT(t).Expect(claim.StatusOf(map[string]any{"status": status})).To(Equal(claim.Status{ObservedGeneration: 3, Nodes: []claim.NodeStatus{{}, {ID: "app"}}}))

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/purlin-dev/purlin/composer/redact"
 )
 
 // A Path leads to a field. An index into a list is its decimal number.
@@ -22,18 +24,24 @@ var (
 	index     = regexp.MustCompile(`^[0-9]+$`)
 )
 
-func (p Path) String() string {
+// String cuts long names short, since a bad claim may have any.
+func (p Path) String() string { return p.format(80) }
+
+// Whole is String with every name in full.
+func (p Path) Whole() string { return p.format(MaxSpecBytes) }
+
+func (p Path) format(longest int) string {
 	var b strings.Builder
 	for i, name := range p {
 		switch {
 		case index.MatchString(name):
 			fmt.Fprintf(&b, "[%s]", name)
 		case !plainWord.MatchString(name):
-			fmt.Fprintf(&b, "[%.80q]", name)
+			fmt.Fprintf(&b, "[%.*q]", longest, name)
 		case i > 0:
-			fmt.Fprintf(&b, ".%.80s", name)
+			fmt.Fprintf(&b, ".%.*s", longest, name)
 		default:
-			fmt.Fprintf(&b, "%.80s", name)
+			fmt.Fprintf(&b, "%.*s", longest, name)
 		}
 	}
 	return b.String()
@@ -62,14 +70,14 @@ type Problem struct {
 	Path Path `json:"path,omitempty"`
 	// AtKey says that the field's name is at fault, and not its value.
 	AtKey bool `json:"-"`
-	// InCatalog says that only the catalog's author can mend it.
+	// InCatalog says that only the catalog's author can fix it.
 	InCatalog bool   `json:"-"`
 	Message   string `json:"message"`
 }
 
 func (p Problem) String() string {
 	parts := []string{p.Position.String(), p.Path.String(), p.Message}
-	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": ")
+	return redact.Escaped(strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": "))
 }
 
 // Problems is the error for a bad claim: everything that is wrong with it.

@@ -1,13 +1,8 @@
 package claim
 
 import (
-	"bytes"
-	"cmp"
-	"errors"
-	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -26,58 +21,73 @@ type Document struct {
 	root *yaml.Node
 }
 
+// A Filter changes a claim's object on its way from the file, as Flux's variables do.
+type Filter func(object map[string]any) (map[string]any, Problems)
+
 // Read returns the claims in a stream of YAML or JSON, and skips documents of
-// other kinds. It reads values as kubectl does, so an unquoted no is a boolean.
+// other kinds. It reads values with kubectl's libraries, so an unquoted no is a boolean.
 //
-// If the stream cannot be parsed, the error is Problems, and the claims before
-// that place are still returned.
-func Read(file string, r io.Reader) ([]Document, error) {
+// If some documents cannot be parsed, the error is Problems, and the claims of
+// the others are still returned.
+func Read(file string, r io.Reader, filters ...Filter) ([]Document, error) {
 	text, err := readText(file, r)
 	if err != nil {
 		return nil, err
 	}
-	text, tooLarge := beforeOversized(file, text)
+	found, problems := parseStream(file, text)
 	var docs []Document
-	for dec := yaml.NewDecoder(bytes.NewReader(text)); ; {
-		var doc yaml.Node
-		err := dec.Decode(&doc)
-		if errors.Is(err, io.EOF) {
-			return docs, tooLarge
-		}
-		if err != nil {
-			return docs, Problems{syntaxProblem(file, text, err)}
-		}
-		for _, n := range objects(doc.Content[0]) {
-			if isClaim(n) {
-				docs = append(docs, newDocument(file, n))
-			}
-		}
+	for _, doc := range found {
+		docs = append(docs, newDocument(file, doc, filters))
 	}
-}
-
-// objects returns a document, or the items of a List.
-func objects(doc *yaml.Node) []*yaml.Node {
-	_, items := child(doc, "items")
-	if items != nil && items.Kind == yaml.SequenceNode && strings.HasSuffix(scalar(doc, "kind"), "List") {
-		return items.Content
+	if problems != nil {
+		return docs, problems
 	}
-	return []*yaml.Node{doc}
+	return docs, nil
 }
 
-// isClaim also takes a document with a slip in its kind or its apiVersion,
-// which must be reported and not skipped.
-func isClaim(n *yaml.Node) bool {
-	return strings.EqualFold(scalar(n, "kind"), Kind) || strings.HasPrefix(scalar(n, "apiVersion"), Group+"/")
+// claimsIn returns a document if it is a claim, or the claims of a List. It also takes
+// one with a slip in its kind or its apiVersion, which must be reported and not skipped.
+func claimsIn(doc parsed) []parsed {
+	object, _ := doc.value.(map[string]any)
+	apiVersion, _ := object["apiVersion"].(string)
+	kind, _ := object["kind"].(string)
+	items, hasItems := object["items"].([]any)
+	itemKind, isList := strings.CutSuffix(kind, "List")
+	if !isList || !hasItems {
+		if strings.EqualFold(kind, Kind) || strings.HasPrefix(apiVersion, Group+"/") {
+			return []parsed{doc}
+		}
+		return nil
+	}
+	var claims []parsed
+	for i, item := range items {
+		// The API server leaves the type out of the items of a typed list, and kubectl puts it back.
+		if o, ok := item.(map[string]any); ok && o["kind"] == nil && o["apiVersion"] == nil {
+			o["apiVersion"], o["kind"] = apiVersion, itemKind
+		}
+		claims = append(claims, claimsIn(parsed{value: item, node: nodeAt(doc.node, Path{"items"}.Index(i))})...)
+	}
+	return claims
 }
 
-func newDocument(file string, root *yaml.Node) Document {
-	d := Document{file: file, root: root}
-	dec := decoder{file: file, budget: maxDocumentBytes}
-	object, _ := dec.value(root, nil).(map[string]any)
-	if d.Problems = dec.problems; dec.budget < 0 {
+func newDocument(file string, from parsed, filters []Filter) Document {
+	d := Document{file: file, root: from.node}
+	if d.Problems = claimLimits.check(file, from.node); d.Problems != nil {
 		return d
 	}
+	object, problems := from.value.(map[string]any), ambiguities(file, from.node)
+	for _, filter := range filters {
+		filtered, faults := filter(object)
+		if problems = append(problems, faults...); faults == nil {
+			object = filtered
+		}
+	}
+	d.Claim, d.Problems = FromObject(object), d.Locate(append(problems, checkObject(object)...))
+	return d
+}
 
+// checkObject returns what is wrong with a claim outside its spec.
+func checkObject(object map[string]any) Problems {
 	var ps Problems
 	for field, want := range map[string]string{"apiVersion": APIVersion, "kind": Kind} {
 		if object[field] != want {
@@ -91,94 +101,17 @@ func newDocument(file string, root *yaml.Node) Document {
 		}
 	}
 	metadata, _ := object["metadata"].(map[string]any)
-	for field, into := range map[string]*string{"name": &d.Name, "namespace": &d.Namespace} {
-		var ok bool
-		if *into, ok = metadata[field].(string); !ok && metadata[field] != nil {
+	for _, field := range []string{"name", "namespace"} {
+		if _, ok := metadata[field].(string); !ok && metadata[field] != nil {
 			ps.Add(Path{"metadata", field}, "must be text"+QuoteHint)
 		}
 	}
-	switch spec := object["spec"].(type) {
+	switch object["spec"].(type) {
 	case map[string]any:
-		d.Spec = spec
 	case nil:
 		ps.Add(Path{"spec"}, "is required; for a claim that asks for nothing, write spec: {}")
 	default:
 		ps.Add(Path{"spec"}, "must be a map")
 	}
-	d.Problems = d.Locate(append(d.Problems, ps...))
-	return d
-}
-
-// Position is where the document starts.
-func (d Document) Position() Position {
-	return Position{File: d.file, Line: d.root.Line, Column: d.root.Column}
-}
-
-// Locate returns the problems with their places in the file, in that order. A
-// problem with a missing field is placed at the nearest field that encloses it.
-func (d Document) Locate(ps Problems) Problems {
-	ps = slices.Clone(ps)
-	for i, p := range ps {
-		if p.Line != 0 {
-			continue
-		}
-		at, exact := d.find(p)
-		ps[i].Position = Position{File: d.file, Line: at.Line, Column: at.Column}
-		if exact && at.Kind == yaml.ScalarNode && strings.HasSuffix(p.Message, QuoteHint) {
-			ps[i].Message = strings.TrimSuffix(p.Message, QuoteHint) + fmt.Sprintf("; write %q, in quotes", at.Value)
-		}
-	}
-	slices.SortStableFunc(ps, func(a, b Problem) int {
-		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column), slices.Compare(a.Path, b.Path))
-	})
 	return ps
-}
-
-// QuoteHint ends the message about a number or boolean where text is wanted.
-// Locate replaces it with the value as it was spelt, such as 1.10 or no.
-const QuoteHint = "; put it in quotes"
-
-func (d Document) find(p Problem) (at *yaml.Node, exact bool) {
-	key, value := d.root, d.root
-	for _, name := range p.Path {
-		k, v := child(value, name)
-		if v == nil {
-			return key, false
-		}
-		key, value = k, v
-	}
-	if p.AtKey || value.Kind != yaml.ScalarNode || value.Tag == "!!null" {
-		return key, false
-	}
-	return value, true
-}
-
-// child returns the key and the value of a map's field, or a list's element as both.
-func child(n *yaml.Node, name string) (key, value *yaml.Node) {
-	if n.Kind == yaml.AliasNode {
-		n = n.Alias
-	}
-	if i, err := strconv.Atoi(name); err == nil && n.Kind == yaml.SequenceNode && i >= 0 && i < len(n.Content) {
-		return n.Content[i], n.Content[i]
-	}
-	if n.Kind != yaml.MappingNode {
-		return nil, nil
-	}
-	for i := 0; i < len(n.Content); i += 2 {
-		if n.Content[i].Value == name {
-			return n.Content[i], n.Content[i+1]
-		}
-	}
-	return nil, nil
-}
-
-func scalar(n *yaml.Node, name string) string {
-	_, v := child(n, name)
-	switch {
-	case v == nil:
-		return ""
-	case v.Kind == yaml.AliasNode:
-		return v.Alias.Value
-	}
-	return v.Value
 }

@@ -36,12 +36,19 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"JoinedFiles":    "\ufeffkind: Other\n---\n\ufeff" + clean,
 		"UTF16LE":        utf16(unicode.LittleEndian, unicode.UseBOM),
 		"UTF16BE":        utf16(unicode.BigEndian, unicode.UseBOM),
-		"UTF16NoMark":    utf16(unicode.LittleEndian, unicode.IgnoreBOM),
 		"EmptyDocuments": "---\n# Nothing.\n---\n" + clean + "---\n",
 		"OtherKinds":     "kind: ConfigMap\ndata: {a: 1, a: 2}\n---\n- a list\n---\n" + clean,
 		"List":           "apiVersion: v1\nkind: List\nitems:\n- " + indented(clean),
-		"Anchors":        header + "status: {x: &env {CITY: Zürich/😀, TEXT: other}}\nspec: {app: {replicas: 2, env: {<<: *env, TEXT: \"one\\ntwo\\n\"}}}",
-		"FromKubectl":    strings.Replace(clean, "name: a,", "name: a, uid: x, creationTimestamp: 2026-01-01T00:00:00Z, managedFields: [{fieldsV1: {'f:spec': {}}}],", 1) + "status: {phase: Ready}\n",
+		"ListOfLists":    "kind: List\nitems:\n- kind: List\n  items:\n  - " + indented(indented(clean)),
+		"TypedList":      "apiVersion: platform.purlin.dev/v1alpha1\nkind: AppWithInfraList\nitems:\n- " + indented(strings.SplitAfterN(clean, "\n", 3)[2]),
+		"MergedKind":     "kind: List\nx: &type {apiVersion: platform.purlin.dev/v1alpha1, kind: AppWithInfra}\nitems:\n- <<: *type\n  " + indented(strings.SplitAfterN(clean, "\n", 3)[2]),
+		"MergeLast":      header + "status: {x: &env {CITY: Zürich/😀}}\nspec: {app: {replicas: 2, env: {CITY: 'Zürich/😀', TEXT: \"one\\ntwo\\n\", <<: *env}}}",
+		"MergeOfTwo":     header + "spec: {app: {<<: [{replicas: 2}, {replicas: 3}], env: {CITY: Zürich/😀, TEXT: \"one\\ntwo\\n\"}}}",
+		"NoLastNewline":  strings.TrimSuffix(clean, "\n"),
+		"JSONStream": `{"kind": "Other"} {"apiVersion": "platform.purlin.dev/v1alpha1", "kind": "AppWithInfra", "metadata": {"name": "a", "namespace": "b"},` +
+			`"spec": {"app": {"replicas": 2, "env": {"CITY": "Zürich/😀", "TEXT": "one\ntwo\n"}}}}`,
+		"Anchors":     header + "status: {x: &env {CITY: Zürich/😀, TEXT: other}}\nspec: {app: {replicas: 2, env: {<<: *env, TEXT: \"one\\ntwo\\n\"}}}",
+		"FromKubectl": strings.Replace(clean, "name: a,", "name: a, uid: x, creationTimestamp: 2026-01-01T00:00:00Z, managedFields: [{fieldsV1: {'f:spec': {}}}],", 1) + "status: {phase: Ready}\n",
 		"JSON": "{\n\t\"apiVersion\": \"platform.purlin.dev\\/v1alpha1\", \"kind\": \"AppWithInfra\",\n\t\"metadata\": {\"name\": \"a\", \"namespace\": \"b\"},\n" +
 			`"spec":{"app":{"replicas":2.0,"env":{"CITY":"Z\u00fcrich\/\ud83d\ude00","TEXT":"one\ntwo\n"}}}}`,
 	}
@@ -76,6 +83,24 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		"Latin1":          {header + "spec: {a: Z\xfcrich}\n", "f:4:12: is not UTF-8"},
 		"MergeConflict":   {header + "spec:\n<<<<<<< HEAD\n  a: 1\n=======\n  a: 2\n>>>>>>> b\n", "f:5:1: has an unresolved merge conflict"},
 		"BrokenJSON":      {"{\"kind\": \"AppWithInfra\"\n \"spec\": {}}", "f:2:2: is not valid JSON"},
+		"UTF16NoMark":     {utf16(unicode.LittleEndian, unicode.IgnoreBOM), "f:1:2: has a zero byte; save the file as UTF-8, or as UTF-16 with a byte-order mark"},
+		"MergeAfterKey": {header + "status: &d {deletionPolicy: Delete}\nspec:\n  db:\n    deletionPolicy: Retain\n    <<: *d\n",
+			"f:8:5: spec.db.deletionPolicy: is set on line 7 and again by this <<: kubectl takes the second, Kustomize and Flux the first; move << to the top of its map"},
+		"MergeOfAMerge":   {header + "status: [&a {x: 1}, &b {<<: *a}]\nspec: {x: 2, <<: [*b]}\n", "spec.x: is set on line 5 and again by this <<"},
+		"TwoMerges":       {header + "spec:\n  <<: {x: 1}\n  <<: {x: 2}\n", "f:6:3: spec: has << twice, here and on line 5; write <<: [*a, *b]"},
+		"MergeOfText":     {header + "spec: {<<: a}\n", "f:4:12: spec: << needs a map"},
+		"AfterTheEnd":     {clean + "...\n" + clean, "f:12: is not valid YAML"},
+		"OldMacLines":     {strings.ReplaceAll(clean+"---\n"+clean, "\n", "\r"), "starts a document that kubectl would ignore"},
+		"OnTheSeparator":  {clean + "--- {a: 1}\n", "f:12:5: has text after ---"},
+		"MarkInside":      {clean + "\ufeff---\n" + clean, "f:12:1: has a byte-order mark inside it"},
+		"InALaterOne":     {"---\r\n# One.\r\n---\n---\nkind: Other\n--- # Two.\n" + header + "sepc: {}\n", "f:10:1: sepc: unknown field"},
+		"TabInALaterOne":  {clean + "---\n" + header + "spec:\n\tapp: {}\n", "f:17:1: is indented with a tab"},
+		"TwiceInJSON":     {"{\"kind\": \"AppWithInfra\", \"spec\": {\n\t\"é\": \"\\ud83d\\ude00\", \"é\": 2}}", "f:2:23: spec.é: is given twice"},
+		"Infinite":        {header + "spec: {a: .inf}\n", `f:4:11: spec.a: is not a number that JSON can hold; write ".inf"`},
+		"NullKey":         {header + "spec: {null: a}\n", `f:4:8: spec.null: YAML reads this key as null`},
+		"BombInOtherKind": {"kind: Other\na: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 9999) + "]\n", "larger than the limit"},
+		"IndentedJSON":    {"{\n  \"kind\": \"AppWithInfra\"\n  \"spec\": {}\n}", "f:3:3: is not valid JSON"},
+		"CommentInJSON":   {"{\n  // Why.\n  \"kind\": \"AppWithInfra\"\n}", "f:2:3: has a // comment"},
 		"BooleanKey":      {header + "spec: {no: x}\n", `YAML reads this key as false; write "no", in quotes`},
 		"Template":        {header + "spec: {a: {{ .Values.a }}}\n", "is a template such as {{ ... }} unrendered?"},
 		"Tag":             {header + "spec: {a: !Ref b}\n", "has the YAML tag !Ref"},
@@ -88,10 +113,11 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		"AliasOfItself":   {header + "spec: &a {b: *a}\n", "nest deeper than the limit"},
 		"MergeOfItself":   {header + "spec: &a {<<: *a}\n", "nest deeper than the limit"},
 		"Deep":            {header + "spec: " + strings.Repeat("[", 100) + strings.Repeat("]", 100), "nest deeper than the limit"},
-		"HugeDocument":    {clean + "---\n" + header + "spec:\n  a:\n" + strings.Repeat("  - a\n", 1<<20), "starts a document that is larger than the limit of 4 MiB"},
-		"HugeWithItems":   {header + "spec:\n  items:\n" + strings.Repeat("  - a\n", 1<<20), "f:1: starts a document that is larger"},
-		"HugeItem":        {"kind: List\nitems:\n  - {}\n  - a:\n" + strings.Repeat("    - a\n", 1<<20), "f:1: starts a document that is larger"},
-		"HugeJSONItem":    {`{"kind": "List", "items": [[` + strings.Repeat("1, ", 2<<20) + "1]]}", "f:1: starts a document that is larger"},
+		"HugeClaim":       {clean + "---\n" + header + "spec: {a: " + strings.Repeat("a", 3<<20) + "}", "f:16:11: is larger than the limit of 512 KiB"},
+		"HugeDocument":    {clean + "---\n" + header + "spec: {a: " + strings.Repeat("a", 5<<20) + "}", "starts a document that is larger than the limit of 4 MiB"},
+		"ManyValues":      {strings.Repeat("---\n"+header+"spec: ["+strings.Repeat("0,", 1990<<10)+"]\n", 8), "more values than can be read; split it"},
+		"ManyInAList":     {"kind: List\nitems:\n" + strings.Repeat("- kind: a\n", 1<<20), "more values than can be read; split it"},
+		"ManyInAFile":     {strings.Repeat("---\n"+header+"spec: {a: '"+strings.Repeat(",", 500<<10)+"'}\n", 4), "move it and those after it to another file"},
 		"LargerThanLimit": {strings.Repeat("#", claim.MaxFileBytes+1), "f: is larger than the limit of 32 MiB"},
 	}
 	for name, tc := range cases {
@@ -127,6 +153,15 @@ func TestLocate(t *testing.T) {
 	ps.Add(claim.Path{"spec", "app", "image"}, "is required")
 	g.Expect(docs[0].Locate(ps).Error()).To(Equal(
 		"f:5:3: spec.app.image: is required\n" + `f:6:15: spec.app.args[1]: must be text; write "1.10", in quotes`))
+}
+
+func TestAProblemInAMergedFieldIsPlacedAtItsAnchor(t *testing.T) {
+	g := NewWithT(t)
+	docs, err := claim.Read("f", strings.NewReader(header+"status: &a {tag: 1.10}\nspec: {<<: *a}\n"))
+	g.Expect(err).NotTo(HaveOccurred())
+	var ps claim.Problems
+	ps.Add(claim.Path{"spec", "tag"}, "must be text"+claim.QuoteHint)
+	g.Expect(docs[0].Locate(ps).Error()).To(Equal(`f:4:18: spec.tag: must be text; write "1.10", in quotes`))
 }
 
 func FuzzRead(f *testing.F) {

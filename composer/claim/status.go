@@ -31,18 +31,18 @@ const (
 	Removing Phase = "Removing"
 )
 
-// Status is what the function writes to a claim. Empty maps and lists are left
-// out: the API server rejects a status in which one becomes empty.
+// Status is what the function writes to a claim. This type and those below are its
+// only definition: its conversion to and from an object follows their json tags, and
+// its schema in the XRD their doc tags too. The tag item describes a list's element.
+//
+// Empty maps and lists are left out: the API server rejects a status in which one becomes empty.
 type Status struct {
-	ObservedGeneration int64  `json:"observedGeneration,omitempty"`
-	Phase              Phase  `json:"phase,omitempty"`
-	Message            string `json:"message,omitempty"`
-	// Outputs holds the plain outputs, by infra key and name.
-	Outputs map[string]map[string]json.RawMessage `json:"outputs,omitempty"`
-	// Nodes is in release order.
-	Nodes []NodeStatus `json:"nodes,omitempty"`
-	// Removing lists the objects that are watched until they are gone.
-	Removing []ObjectRef `json:"removing,omitempty"`
+	ObservedGeneration int64                                 `json:"observedGeneration,omitempty" doc:"The generation of the claim that this status describes."`
+	Phase              Phase                                 `json:"phase,omitempty" doc:"Ready, Progressing, AwaitingApproval, Degraded, Failed or Invalid."`
+	Message            string                                `json:"message,omitempty" doc:"The node that is in the way, why, and what to do."`
+	Outputs            map[string]map[string]json.RawMessage `json:"outputs,omitempty" doc:"The plain outputs, by infra key."`
+	Nodes              []NodeStatus                          `json:"nodes,omitempty" doc:"The nodes, in release order." item:"One node."`
+	Removing           []ObjectRef                           `json:"removing,omitempty" doc:"Objects that are watched until they are gone."`
 }
 
 // Node returns the status of a node, which is empty if there is none.
@@ -57,48 +57,41 @@ func (s Status) Node(id string) NodeStatus {
 
 // NodeStatus is where one node stands.
 type NodeStatus struct {
-	ID      string `json:"id"`
-	Phase   Phase  `json:"phase"`
-	Reason  string `json:"reason,omitempty"`
-	Message string `json:"message,omitempty"`
-	// Revision is the one last released.
-	Revision string `json:"revision,omitempty"`
-	// Passed is the latch: a digest of the release and the objects that passed
-	// their health rule. While it matches, the node's gate stays open.
-	Passed string `json:"passed,omitempty"`
-	// Needs lists the ids of the nodes that this one waits for.
-	Needs []string `json:"needs,omitempty"`
-	// Object is the object that stands for the node.
-	Object ObjectRef `json:"object,omitzero"`
-	// Approval is the token that approves the pending change.
-	Approval string `json:"approval,omitempty"`
-	// OverriddenUntil is when the override in force expires.
-	OverriddenUntil string `json:"overriddenUntil,omitempty"`
-	// Shared is set on a node that other claims may ref.
-	Shared *Shared `json:"shared,omitempty"`
+	ID       string `json:"id" doc:"The node's id, such as app or infra.db."`
+	Phase    Phase  `json:"phase" doc:"Ready, Progressing, AwaitingApproval, Degraded, Failed, Waiting, Held or Removing."`
+	Reason   string `json:"reason,omitempty" doc:"Why it is in that phase, in one CamelCase word."`
+	Message  string `json:"message,omitempty" doc:"Why it is in that phase, and what to do."`
+	Revision string `json:"revision,omitempty" doc:"The revision that was last released."`
+	// Passed is a digest of the last healthy release and its objects. While it matches, the node's gate stays open.
+	Passed          string      `json:"passed,omitempty" doc:"Set once that release has been healthy. While it is, dependants may be released."`
+	Needs           []string    `json:"needs,omitempty" doc:"The nodes that it waits for."`
+	Holds           []ObjectRef `json:"holds,omitempty" doc:"Its volumes and generated secrets. One that goes is not made again without approval."`
+	Object          ObjectRef   `json:"object,omitzero" doc:"The object that stands for it."`
+	Approval        string      `json:"approval,omitempty" doc:"The token that approves its pending change."`
+	OverriddenUntil string      `json:"overriddenUntil,omitempty" doc:"When the override in force expires."`
+	Shared          *Shared     `json:"shared,omitempty" doc:"What the claims that may ref it need to know."`
 }
 
-// Shared tells the claims that ref a node what it is and where its sensitive
-// outputs are.
+// Shared tells the claims that ref a node what it is and where its sensitive outputs are.
 type Shared struct {
-	Type string   `json:"type"`
-	With []string `json:"with"`
-	// Open says that the node has passed at the revision that its claim last validly asked for.
-	Open    bool                 `json:"open,omitempty"`
-	Secrets map[string]SecretKey `json:"secrets,omitempty"`
+	Type string   `json:"type" doc:"The entry's type."`
+	With []string `json:"with" doc:"The claims that may ref it."`
+	// Open is about the revision that the claim last validly asked for.
+	Open    bool                 `json:"open,omitempty" doc:"Whether it has been healthy at its wanted revision."`
+	Secrets map[string]SecretKey `json:"secrets,omitempty" doc:"Where each sensitive output is."`
 }
 
 // A SecretKey is one key of a Secret in the claim's namespace.
 type SecretKey struct {
-	Name string `json:"name"`
-	Key  string `json:"key"`
+	Name string `json:"name" doc:"The Secret's name."`
+	Key  string `json:"key" doc:"The key in it."`
 }
 
 // An ObjectRef names an object in the claim's namespace.
 type ObjectRef struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Name       string `json:"name"`
+	APIVersion string `json:"apiVersion" doc:"Its API version."`
+	Kind       string `json:"kind" doc:"Its kind."`
+	Name       string `json:"name" doc:"Its name."`
 }
 
 func (r ObjectRef) String() string { return r.Kind + " " + r.Name }

@@ -22,6 +22,7 @@ type Graph struct {
 	Name        string `json:"name"`
 	Namespace   string `json:"namespace"`
 	Environment string `json:"environment"`
+	Floor       Floor  `json:"floor,omitzero"`
 	// Nodes is in release order: each comes after all that it needs.
 	Nodes []*Node `json:"nodes"`
 }
@@ -38,16 +39,38 @@ func (g *Graph) Node(id string) *Node {
 
 // A Node is the unit of release: its objects are sent, held and assessed together.
 type Node struct {
-	ID string `json:"id"`
-	// Origin is the id under which the node is known to what was stored. It
+	ID   string `json:"id"`
+	Kind Kind   `json:"kind"`
+	// StableID is the id under which the node is known to what was stored. It
 	// differs from ID after a movedFrom.
-	Origin string   `json:"origin"`
-	Needs  []string `json:"needs,omitempty"`
+	StableID string   `json:"origin"`
+	Needs    []string `json:"needs,omitempty"`
+	// Primary marks the node that the claim is about. The status says what a failure does to it.
+	Primary bool `json:"primary,omitempty"`
 
 	Objects []Object `json:"objects,omitempty"`
 	// Stages are released one by one, each once the last is healthy, before Objects.
-	Stages  []Stage           `json:"stages,omitempty"`
+	Stages []Stage `json:"stages,omitempty"`
+	// Edition numbers the built-in defaults that Objects and Stages have. Earlier
+	// holds them as they are in the editions before, oldest first, where they differ.
+	Edition int       `json:"edition,omitempty"`
+	Earlier []Edition `json:"earlier,omitempty"`
+
+	// Reads lists what its objects take from Secrets and ConfigMaps that no claim makes.
+	Reads []Read `json:"reads,omitempty"`
+	// Secrets names those that its pods use, in any way, and that it does not make.
+	Secrets []string `json:"secrets,omitempty"`
+
+	// Exclusive lists the needs that it must not start to use while a node that gives them up still does.
+	Exclusive []string `json:"exclusive,omitempty"`
+
 	Outputs map[string]Output `json:"outputs,omitempty"`
+	// Derived holds the outputs that are made of those.
+	Derived map[string]Derived `json:"derived,omitempty"`
+	// OutputsKey is the key under status.outputs of its plain outputs. Without one they are not shown.
+	OutputsKey string `json:"outputsKey,omitempty"`
+	// Protection is set on a node whose removal or change can lose data.
+	Protection *Protection `json:"data,omitempty"`
 	// Fixed holds the settings that cannot simply change once they are released.
 	Fixed map[string]Fixed `json:"fixed,omitempty"`
 
@@ -55,6 +78,16 @@ type Node struct {
 	Timeout time.Duration `json:"timeout,omitempty"`
 	// Rollback returns to the last healthy revision when a release fails.
 	Rollback bool `json:"rollback,omitempty"`
+	// SharesRelease marks a node that any of the next three fields concerns.
+	SharesRelease bool `json:"sharesRelease,omitempty"`
+	// Joint has the node roll back together with all the others that say so.
+	Joint bool `json:"joint,omitempty"`
+	// Verifies lists the nodes whose finished release this one runs against.
+	Verifies []string `json:"verifies,omitempty"`
+	// CanaryVerifiers lists the nodes that must succeed against each canary step.
+	CanaryVerifiers []string `json:"canaryVerifiers,omitempty"`
+	// Import is an object that exists, and that the node takes over or replaces.
+	Import claim.ObjectRef `json:"import,omitzero"`
 	// Once keeps a run that has succeeded, whatever changes after it.
 	Once bool `json:"once,omitempty"`
 	// Grants names a Terraform variable whose entries stay until the pods that were released with them have gone.
@@ -63,11 +96,18 @@ type Node struct {
 	// for an offloading, the peers that it selects.
 	Peers []Placement `json:"peers,omitempty"`
 
-	// Data is set on a node whose removal or change can lose data.
-	Data *Data `json:"data,omitempty"`
-	// Borrowed is set on a node that has no objects, and stands for another's.
-	Borrowed *Borrowed `json:"borrowed,omitempty"`
+	// Source is where a Terraform node's module comes from.
+	Source Source `json:"source,omitzero"`
+	// State is where a Terraform node keeps its state.
+	State State `json:"state,omitzero"`
+	// Stateless lists the resources of its module that hold no data, by type or by address.
+	Stateless []string `json:"stateless,omitempty"`
+	// Shared is the entry that a SharedEntry stands for.
+	Shared SharedRef `json:"shared,omitzero"`
 }
+
+// OwnsData reports whether the node's data is in its own objects, or in a state that they manage.
+func (n *Node) OwnsData() bool { return n.Protection != nil && !n.Protection.Delegated }
 
 // A Role is an object's part in the order of teardown.
 type Role string
@@ -76,8 +116,8 @@ type Role string
 const (
 	// Main outlives the node's dependants, and goes before what the node needs.
 	Main Role = "Main"
-	// Passing goes before what the node needs, and waits for nothing.
-	Passing Role = "Passing"
+	// Transient goes before what the node needs, and waits for nothing.
+	Transient Role = "Passing"
 	// Input outlives the node's Main objects.
 	Input Role = "Input"
 )
@@ -87,11 +127,15 @@ type Naming string
 
 // Any other object has the name that its template gave it.
 const (
-	// ByContent is an immutable Secret or ConfigMap, named by a digest of its data.
+	// ByContent never changes, and is named by a digest: a Secret or ConfigMap by that of its data.
 	ByContent Naming = "Content"
 	// ByRun runs to completion, and is named by its node's revision.
 	ByRun Naming = "Run"
 )
+
+// MaxManifestBytes lets an object's annotations, which may hold 256 KiB, keep
+// both the last applied manifest and the one to roll back to.
+const MaxManifestBytes = 100 << 10
 
 // An Object is one Kubernetes object of a node.
 type Object struct {
@@ -106,7 +150,11 @@ type Object struct {
 	// Data is the text of an object named ByContent, kept out of its manifest.
 	Data   map[string]string `json:"data,omitempty"`
 	Health *Health           `json:"health,omitempty"`
-	// Autoscaled marks a Deployment that leaves its replicas to an autoscaler.
+	// Checksums adds a digest of each of these to Data, so that the name changes when one of them does.
+	Checksums []Read `json:"checksums,omitempty"`
+	// Generate describes the keys of a Secret whose data is drawn once, and then never changes.
+	Generate map[string]Random `json:"generate,omitempty"`
+	// Autoscaled marks a Deployment or a StatefulSet that leaves its replicas to an autoscaler.
 	Autoscaled bool `json:"autoscaled,omitempty"`
 }
 
@@ -130,7 +178,7 @@ type Stage struct {
 	Pause time.Duration `json:"pause,omitempty"`
 }
 
-// An Output says where a value is found. One of Secret, Value and Expr is set.
+// An Output says where a value is found. One of Secret, Value, Text and Expr is set.
 type Output struct {
 	Sensitive bool `json:"sensitive,omitempty"`
 
@@ -139,11 +187,19 @@ type Output struct {
 	Field string `json:"field,omitempty"`
 
 	Value json.RawMessage `json:"value,omitempty"`
+	// Text refers to the node's generated values, as $(object.<key>.<name>).
+	Text string `json:"text,omitempty"`
 
 	// Expr is a CEL expression over the node's object with the key Object.
 	Object string `json:"object,omitempty"`
 	Expr   string `json:"expr,omitempty"`
 }
+
+// FixedType names the fixed setting that holds a node's type.
+const FixedType = "type"
+
+// FixedImport names the one that holds what an entry imports. An entry that imports nothing lacks it.
+const FixedImport = "import"
 
 // Fixed is a setting whose change would replace or lose something.
 type Fixed struct {
@@ -154,15 +210,16 @@ type Fixed struct {
 	Why        string `json:"why"`
 }
 
-// Data holds the safeguards of an infra entry or an offloading.
-type Data struct {
+// Protection is the retention, approval and suspension of an infra entry, an offloading or manifests.
+type Protection struct {
 	Type      string   `json:"type"`
 	Delete    bool     `json:"delete,omitempty"`
 	Manual    bool     `json:"manual,omitempty"`
 	Suspend   bool     `json:"suspend,omitempty"`
 	ShareWith []string `json:"shareWith,omitempty"`
-	// State is set if the node is a Terraform module.
-	State *State `json:"state,omitempty"`
+	// Delegated says that the data is among what the node's controller applies, and that
+	// the controller is told what to leave. The node's own objects come and go as a workload's do.
+	Delegated bool `json:"delegated,omitempty"`
 }
 
 // State is where a Terraform node keeps its state.
@@ -175,12 +232,11 @@ type State struct {
 	Observed bool `json:"observed,omitempty"`
 }
 
-// Borrowed names a node of another claim in the namespace. With no Claim it is
-// the namespace's offloading, whoever owns that.
-type Borrowed struct {
+// A SharedRef names a node of another claim in the namespace.
+type SharedRef struct {
 	Claim string `json:"claim,omitempty"`
 	Node  string `json:"node,omitempty"`
-	// Type is the one that the borrower expects, if it said.
+	// Type is the one that this claim expects, if it said.
 	Type string `json:"type,omitempty"`
 }
 

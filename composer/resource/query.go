@@ -15,8 +15,9 @@ type Query struct {
 	// With neither a Name nor Labels, the query lists every object.
 	Name   string
 	Labels map[string]string
-	// Schema asks only whether the kind is installed. The answer holds one empty
-	// object if it is. To ask for objects of a kind that is not fails the reconcile.
+	// Schema asks whether the kind is installed. If it is, the answer holds its schema, cut
+	// down to an empty properties.status if it has that and to nothing otherwise.
+	// To ask for objects of a kind that is not installed fails the reconcile.
 	Schema bool
 }
 

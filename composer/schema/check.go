@@ -22,11 +22,11 @@ type Visitor func(at claim.Path, s *Schema, text string) string
 // fields, which defaults may yet supply: see Missing.
 func (s *Schema) Check(v any, at claim.Path, visit Visitor, ps *claim.Problems) any {
 	if !s.hasType(v) {
-		ps.Add(at, "%s", s.mismatch(v))
+		ps.Add(at, "%s%s", s.mismatch(v), s.remedy(at, v))
 		return nil
 	}
 	if why := s.objection(v); why != "" {
-		ps.Add(at, "%s", why)
+		ps.Add(at, "%s%s", why, s.remedy(at, v))
 		return nil
 	}
 	before := len(*ps)
@@ -42,10 +42,18 @@ func (s *Schema) Check(v any, at claim.Path, visit Visitor, ps *claim.Problems) 
 			return nil
 		}
 		v = items
+	case string:
+		// A format holds for the text with its constants filled in, which only a visitor can do.
+		if s.Refs == ConstantRefs && strings.Contains(t, "$(") {
+			if visit == nil {
+				return v
+			}
+			v, visit = visit(at, s, t), nil
+		}
 	}
 	if s.Format != "" && len(*ps) == before {
 		if why := formats[s.Format].check(v); why != "" {
-			ps.Add(at, "%s%s", why, unsubstituted(v))
+			ps.Add(at, "%s%s%s", why, unsubstituted(v), s.remedy(at, v))
 			return nil
 		}
 	}

@@ -2,6 +2,8 @@ package schema
 
 import (
 	"cmp"
+	_ "crypto/sha256" // An image's digest parses only if its hash is linked in.
+	_ "crypto/sha512"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -12,6 +14,7 @@ import (
 	"time"
 	_ "time/tzdata" // The function's image has no zone database.
 
+	"github.com/distribution/reference"
 	"github.com/robfig/cron/v3"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -44,6 +47,11 @@ var fluxVariable = regexp.MustCompile(`\$\{[^}]+\}`)
 var objectName = matching(subdomainPattern, "the name of a Kubernetes object: lower-case letters, digits, hyphens and dots").
 	and(func(s string) bool { return len(s) <= validation.DNS1123SubdomainMaxLength })
 
+var amount = matching("", "a quantity such as 250m or 512Mi").and(func(s string) bool {
+	q, ok := quantity(s)
+	return ok && q.Sign() >= 0
+}).format()
+
 var formats = map[string]format{
 	"name": matching(`^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$`,
 		"a name: up to 40 lower-case letters, digits and hyphens, starting with a letter").format(),
@@ -61,7 +69,7 @@ var formats = map[string]format{
 	"variable":   matching(`^[A-Za-z_]\w*$`, "a variable's name: letters, digits and _, not starting with a digit").format(),
 	"identifier": matching(`^[A-Za-z_][-\w]{0,199}$`, "an identifier: letters, digits, _ and -, not starting with a digit").format(),
 	"address":    matching(`^[A-Za-z_][^\s]*$`, "a resource address such as aws_s3_bucket.logs").format(),
-	"image":      matching(imagePattern, "an image such as ghcr.io/acme/web:1.2.0, with its repository in lower case").format(),
+	"image":      matching(imagePattern, "an image such as ghcr.io/acme/web:1.2.0, with its repository in lower case").and(isImage).format(),
 	"urlPath": matching(`^/[^\s]*$`, "a URL path that starts with /").
 		and(func(s string) bool { return !strings.Contains(s, "//") && !climbs(s) }).format(),
 	// What both an Ingress and an HTTPRoute take, so that a claim does not depend on which it gets.
@@ -97,10 +105,19 @@ var formats = map[string]format{
 		and(passes(validation.IsValidPortName)).format(),
 	"resourceName": matching(`^(cpu|memory|ephemeral-storage|hugepages-[1-9][0-9]{0,3}[KMG]i|[-a-z0-9.]+/[-\w.]+)$`,
 		"a resource such as cpu, memory or example.com/gpu").format(),
-	"quantity": matching("", "a quantity such as 250m or 512Mi").and(func(s string) bool {
+	"quantity": amount,
+	"bytes":    {check: func(v any) string { return cmp.Or(amount.check(v), checkBytes(v)) }},
+	"positiveQuantity": matching("", "a quantity above zero, such as 30 or 500m").and(func(s string) bool {
 		q, ok := quantity(s)
-		return ok && q.Sign() >= 0
+		return ok && q.Sign() > 0
 	}).format(),
+	"importId":   matching(`^\w[-\w.:/]{0,252}$`, "a name or an id: letters, digits and any of _ - . : /").format(),
+	"metricName": matching(`^\w[-\w.:|@]{0,252}$`, "a metric's name such as http_requests_per_second").format(),
+	"storage": matching("", "a size of at least 1Mi, such as 20Gi").and(func(s string) bool {
+		q, ok := quantity(s)
+		return ok && q.CmpInt64(1<<20) >= 0
+	}).format(),
+	"subPath":     matching(`^[-\w.][-\w./]*$`, "a path inside the volume, such as uploads").and(func(s string) bool { return !climbs(s) }).format(),
 	"share":       {check: checkShare},
 	"resources":   {check: checkResources},
 	"requirement": {check: checkRequirement},
@@ -143,6 +160,12 @@ func duration(least time.Duration) rule {
 	})
 }
 
+// isImage asks the parser that the kubelet uses. The pattern is only what the API server can check.
+func isImage(s string) bool {
+	_, err := reference.ParseNormalizedNamed(s)
+	return err == nil
+}
+
 func scalarText(v any) string {
 	if f, ok := v.(float64); ok {
 		return decimal(f)
@@ -169,6 +192,9 @@ func quantity(s string) (resource.Quantity, bool) {
 
 func checkResources(v any) string {
 	m, _ := v.(map[string]any)
+	if why := checkUnits(m); why != "" {
+		return why
+	}
 	requests, _ := m["requests"].(map[string]any)
 	limits, _ := m["limits"].(map[string]any)
 	for _, name := range slices.Sorted(maps.Keys(requests)) {

@@ -32,11 +32,13 @@ type Refs int
 // Each level allows what those before it do.
 const (
 	NoRefs Refs = iota
-	// PlainRefs allows the claim's and the environment's values, and plain outputs.
+	// ConstantRefs allows the claim's and the environment's values.
+	ConstantRefs
+	// PlainRefs also allows workloads' addresses and plain outputs.
 	PlainRefs
-	// SensitiveRefs also allows sensitive outputs.
+	// SensitiveRefs also allows sensitive outputs and, in a workload, secrets and configs.
 	SensitiveRefs
-	// EnvRefs also allows secrets, configs and pod, as a whole value.
+	// EnvRefs also allows pod, as a whole value.
 	EnvRefs
 )
 
@@ -87,6 +89,18 @@ type Schema struct {
 
 // FieldNames returns the names of the fixed fields, sorted.
 func (s *Schema) FieldNames() []string { return slices.Sorted(maps.Keys(s.Fields)) }
+
+// Pattern returns one that all text which Check accepts matches, or "".
+func (s *Schema) Pattern() string {
+	if len(s.Patterns) > 0 {
+		return s.Patterns[0].String()
+	}
+	pattern := FormatPattern(s.Format)
+	if pattern != "" && s.Refs == ConstantRefs {
+		pattern += `|\$\(`
+	}
+	return pattern
+}
 
 // child returns the schema of an object's field, or nil if it has no such field.
 func (s *Schema) child(name string) *Schema {

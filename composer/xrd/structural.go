@@ -34,9 +34,7 @@ func structural(s *schema.Schema, depth int) extv1.JSONSchemaProps {
 			p.Maximum, p.ExclusiveMaximum = &s.Max.Value, s.Max.Exclusive
 		}
 	case schema.String:
-		if p.Pattern = schema.FormatPattern(s.Format); len(s.Patterns) > 0 {
-			p.Pattern = s.Patterns[0].String()
-		}
+		p.Pattern = s.Pattern()
 		p.MinLength, p.MaxLength = positive(s.MinLength), positive(s.MaxLength)
 	case schema.Array:
 		p.Items = &extv1.JSONSchemaPropsOrArray{Schema: new(structural(s.Elem, depth+1))}
@@ -55,9 +53,9 @@ func object(p *extv1.JSONSchemaProps, s *schema.Schema, depth int) {
 		p.AdditionalProperties = &extv1.JSONSchemaPropsOrBool{Schema: new(structural(s.Elem, depth+1))}
 		return
 	}
-	if s.Elem != nil {
-		p.XPreserveUnknownFields = new(true) // A structural schema cannot have both fields and a pattern.
-	}
+	// The API server prunes stored claims too, as it reads them. A field that a later catalog
+	// drops must reach the function, which holds the claim, and not run on without its value.
+	p.XPreserveUnknownFields = new(true)
 	p.Properties = map[string]extv1.JSONSchemaProps{}
 	for _, name := range s.FieldNames() {
 		p.Properties[name] = structural(s.Fields[name], depth)

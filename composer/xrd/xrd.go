@@ -9,6 +9,7 @@ import (
 
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/expand"
 	"github.com/purlin-dev/purlin/composer/resource"
 )
 
@@ -23,7 +24,7 @@ func Generate(c *catalog.Catalog) resource.Object {
 	root := extv1.JSONSchemaProps{
 		Type:        "object",
 		Description: "An app and the infrastructure that it needs, released in dependency order.",
-		Properties:  map[string]extv1.JSONSchemaProps{"spec": structural(c.Schema(), 0), "status": statusSchema()},
+		Properties:  map[string]extv1.JSONSchemaProps{"spec": structural(expand.Schema(c), 0), "status": statusSchema()},
 	}
 	return asObject(map[string]any{
 		"apiVersion": "apiextensions.crossplane.io/v2",

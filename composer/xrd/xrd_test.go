@@ -18,12 +18,17 @@ import (
 
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/expand"
 	"github.com/purlin-dev/purlin/composer/xrd"
 )
 
 func generated(g Gomega) *structural.Structural {
 	c, err := catalog.Builtin()
 	g.Expect(err).NotTo(HaveOccurred())
+	return generatedFor(g, c)
+}
+
+func generatedFor(g Gomega, c *catalog.Catalog) *structural.Structural {
 	text, err := json.Marshal(xrd.Generate(c).List("spec", "versions")[0].Get("schema", "openAPIV3Schema"))
 	g.Expect(err).NotTo(HaveOccurred())
 	var external extv1.JSONSchemaProps
@@ -56,7 +61,7 @@ func TestTheSchemaIsStructuralDescribedAndHasNoDefaults(t *testing.T) {
 
 func TestTheExamplesAreKeptWhole(t *testing.T) {
 	g := NewWithT(t)
-	s := generated(g)
+	builtin := generated(g)
 	files, err := filepath.Glob("../../examples/*/claim.yaml")
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(files).NotTo(BeEmpty())
@@ -65,6 +70,14 @@ func TestTheExamplesAreKeptWhole(t *testing.T) {
 		g.Expect(err).NotTo(HaveOccurred())
 		docs, err := claim.Read(file, strings.NewReader(string(text)))
 		g.Expect(err).NotTo(HaveOccurred())
+		s, dir := builtin, filepath.Join(filepath.Dir(file), "catalog")
+		if _, err := os.Stat(dir); err == nil {
+			files, err := catalog.ReadFiles(os.DirFS(dir))
+			g.Expect(err).NotTo(HaveOccurred())
+			own, err := catalog.Load(files)
+			g.Expect(err).NotTo(HaveOccurred())
+			s = generatedFor(g, own)
+		}
 		expectKept(g, s, map[string]any{"spec": docs[0].Spec})
 	}
 }
@@ -103,4 +116,24 @@ func TestEveryFieldOfTheStatusIsKept(t *testing.T) {
 	var status claim.Status
 	fill(reflect.ValueOf(&status).Elem())
 	expectKept(g, generated(g), map[string]any{"status": status.Object()})
+}
+
+func TestAFieldThatTheCatalogNoLongerHasIsKeptAndRefused(t *testing.T) {
+	for path, spec := range map[string]string{
+		"spec.infra.db.postgres.diskGb": `{"infra": {"db": {"postgres": {"subnetIds": ["a", "b"], "diskGb": 500}}}}`,
+		"spec.infra.db.tier":            `{"infra": {"db": {"bucket": {}, "tier": "gold"}}}`,
+		"spec.app.team":                 `{"app": {"image": "x", "team": "a"}}`,
+		"spec.app.rollout.canary[0].at": `{"app": {"image": "x", "rollout": {"canary": [{"percent": 5, "at": 1}]}}}`,
+		"spec.extras":                   `{"extras": {"a": 1}}`,
+	} {
+		t.Run(path, func(t *testing.T) {
+			g := NewWithT(t)
+			c, err := catalog.Builtin()
+			g.Expect(err).NotTo(HaveOccurred())
+			stored := claim.Claim{Name: "shop", Namespace: "ns"}
+			g.Expect(json.Unmarshal([]byte(spec), &stored.Spec)).To(Succeed())
+			expectKept(g, generatedFor(g, c), map[string]any{"spec": stored.Spec})
+			g.Expect(expand.Claim(c, stored, "")).Error().To(MatchError(ContainSubstring(path + ": unknown field")))
+		})
+	}
 }

@@ -26,9 +26,9 @@ func newApprove() *cobra.Command {
 		GroupID: groupCluster,
 		Short:   "Show a pending plan, and approve just that one",
 		Long: `Approve shows the change that a node is waiting to make, with sensitive values
-masked, and asks before it approves it. The approval covers those inputs at that
-revision of the module, and no later change. NODE may be left out if only one
-is waiting.
+masked, and asks before it approves it. The stored plan that it shows is the one
+that is applied. If the state has changed since, nothing is applied, and a new
+plan waits for a new approval. NODE may be left out if only one is waiting.
 
 It takes the approve verb on the claim, which the role purlin:approver grants.`,
 		Example: `  purlin approve shop infra.db -n shop-prod

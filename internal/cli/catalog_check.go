@@ -7,8 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/purlin-dev/purlin/internal/catalogtest"
-	"github.com/purlin-dev/purlin/internal/scaffold"
+	"github.com/purlin-dev/purlin/internal/authoring/catalogfile"
+	"github.com/purlin-dev/purlin/internal/authoring/catalogtest"
+	"github.com/purlin-dev/purlin/internal/authoring/scaffold"
 	"github.com/purlin-dev/purlin/internal/tofu"
 )
 
@@ -46,7 +47,7 @@ A source of modules is at hand if the catalog has a folder of its name.`,
 	cmd.Flags().StringVar(&o.Samples, "samples", "", "the folder of sample claims (default: CATALOG/tests)")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		c, files, err := openCatalog(cmd.Context(), *location)
+		c, files, err := catalogfile.Open(cmd.Context(), *location)
 		if err != nil {
 			return err
 		}

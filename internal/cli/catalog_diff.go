@@ -1,19 +1,20 @@
 package cli
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/purlin-dev/purlin/composer/catalog"
-	"github.com/purlin-dev/purlin/internal/compat"
-	"github.com/purlin-dev/purlin/internal/diff"
-	"github.com/purlin-dev/purlin/internal/source"
+	"github.com/purlin-dev/purlin/composer/graph"
+	"github.com/purlin-dev/purlin/internal/authoring/catalogfile"
+	"github.com/purlin-dev/purlin/internal/authoring/compat"
+	"github.com/purlin-dev/purlin/internal/preview/diff"
+	"github.com/purlin-dev/purlin/internal/tofu/modules"
 )
 
 type catalogDiff struct {
@@ -33,8 +34,8 @@ func newCatalogDiff() *cobra.Command {
 		Long: `Compare two versions of a catalog. Each is a folder, a pushed package or builtin.
 
 A change is breaking if a claim that OLD accepts could be refused, pruned or
-held; changing if such a claim may get other objects, as from a new default;
-and otherwise compatible. It exits with 1 on a breaking change.
+held; changing if such a claim may get other objects, as from a new default or
+an edited module; and otherwise compatible. It exits with 1 on a breaking change.
 
 What a changed template does shows only with --claims, which lists the claims
 that would change, restart or lose something. It exits with 1 if any of them
@@ -57,16 +58,22 @@ would be refused or lose something.`,
 		if err != nil {
 			return fmt.Errorf("%s: %w", args[0], err)
 		}
-		next, err := loadCatalog(cmd.Context(), args[1])
+		next, err := catalogfile.Load(cmd.Context(), args[1])
 		if err != nil {
 			return fmt.Errorf("%s: %w", args[1], err)
 		}
 		result := catalogDiff{Changes: compat.Compare(reader.Catalog, next), SameText: reader.Catalog.SameText(next)}
+		var claims []*graph.Graph
 		if len(paths) > 0 {
-			if result.Claims, err = diffClaims(reader, next, paths, cmd.ErrOrStderr()); err != nil {
+			if result.Claims, claims, err = diff.Catalogs(reader, next, paths, cmd.ErrOrStderr()); err != nil {
 				return err
 			}
 		}
+		edited, err := editedModules(cmd, args, []*catalog.Catalog{reader.Catalog, next}, claims)
+		if err != nil {
+			return err
+		}
+		result.Changes = compat.Sorted(append(result.Changes, edited...))
 		if err := output.writeLines(cmd.OutOrStdout(), result, result.lines()...); err != nil {
 			return err
 		}
@@ -75,41 +82,23 @@ would be refused or lose something.`,
 	return cmd
 }
 
-// diffClaims expands the claims with the reader's catalog and then with the next.
-func diffClaims(reader source.Reader, next *catalog.Catalog, paths []string, warnings io.Writer) (*diff.Report, error) {
-	var stdin bytes.Buffer
-	reader.Stdin = io.TeeReader(reader.Stdin, &stdin)
-	before, err := reader.Read(paths...)
-	if err != nil {
-		return nil, err
-	}
-	// A file that cannot be parsed may hold any claim, so a report without it would say too little.
-	own := 0
-	for _, c := range before.Claims {
-		own += len(c.Problems)
-	}
-	if len(before.Problems) > own {
-		return nil, fmt.Errorf("cannot read the claims:\n%w", before.Problems)
-	}
-	reader.Catalog, reader.Stdin = next, &stdin
-	after, err := reader.Read(paths...)
-	if err != nil {
-		return nil, err
-	}
-	// A claim that neither version accepts is no fault of the change.
-	var was, is []source.Claim
-	for i, c := range before.Claims {
-		if i >= len(after.Claims) {
-			return nil, errors.New("the claims changed while they were read")
+// editedModules compares the modules that come with two catalogs, and notes each source that only one has.
+func editedModules(cmd *cobra.Command, locations []string, catalogs []*catalog.Catalog, claims []*graph.Graph) ([]compat.Change, error) {
+	var sides [2]map[string][]modules.File
+	for i := range sides {
+		var err error
+		if sides[i], err = catalogfile.Modules(cmd.Context(), locations[i], catalogs[i]); err != nil {
+			return nil, fmt.Errorf("%s: %w", locations[i], err)
 		}
-		if c.Graph == nil && after.Claims[i].Graph == nil {
-			fmt.Fprintf(warnings, "note: %s/%s is left out, as neither version accepts it: %s\n", c.Namespace, c.Name, c.Problems[0])
-			continue
-		}
-		was, is = append(was, c), append(is, after.Claims[i])
 	}
-	report, err := diff.Compare(was, is)
-	return &report, err
+	for i := range sides {
+		for _, name := range slices.Sorted(maps.Keys(sides[i])) {
+			if sides[1-i][name] == nil {
+				fmt.Fprintf(cmd.ErrOrStderr(), "note: the source %s is not compared, as it does not come with %s\n", name, locations[1-i])
+			}
+		}
+	}
+	return compat.Modules(catalogs[1], sides[0], sides[1], claims), nil
 }
 
 func (d catalogDiff) lines() []string {
@@ -118,7 +107,7 @@ func (d catalogDiff) lines() []string {
 		lines = append(lines, fmt.Sprintf("%-10s  %s: %s", c.Level, c.Path, c.Message))
 	}
 	switch {
-	case d.SameText:
+	case d.SameText && len(lines) == 0:
 		lines = []string{"no change"}
 	case len(lines) == 0:
 		lines = []string{"the CUE differs, but no schema, output or environment is narrower; only --claims shows what else it does"}

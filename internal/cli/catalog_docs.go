@@ -5,8 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/purlin-dev/purlin/internal/reference"
-	"github.com/purlin-dev/purlin/internal/spell"
+	"github.com/purlin-dev/purlin/internal/authoring/catalogfile"
+	"github.com/purlin-dev/purlin/internal/authoring/reference"
+	"github.com/purlin-dev/purlin/internal/cli/spell"
 )
 
 func newCatalogDocs() *cobra.Command {
@@ -23,7 +24,7 @@ A generated page in DIR whose subject is gone is removed. Other files stay.`,
 	out := cmd.Flags().String("out", "", "the folder to write to")
 	_ = cmd.MarkFlagRequired("out") // The flag was just added.
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		c, err := loadCatalog(cmd.Context(), *location)
+		c, err := catalogfile.Load(cmd.Context(), *location)
 		if err != nil {
 			return err
 		}

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"context"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -10,54 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purlin-dev/purlin/composer/catalog"
-	"github.com/purlin-dev/purlin/internal/install"
-	"github.com/purlin-dev/purlin/internal/modules"
-	"github.com/purlin-dev/purlin/internal/oci"
+	"github.com/purlin-dev/purlin/internal/tofu/modules"
 )
-
-// builtinCatalog names the built-in catalog, unless a folder has that name.
-const builtinCatalog = "builtin"
-
-// readCatalog returns the files of the catalog that --catalog names, or nil for the built-in one.
-func readCatalog(ctx context.Context, location string) (catalog.Files, error) {
-	info, err := os.Stat(location)
-	switch {
-	case err == nil && info.IsDir():
-		return catalog.ReadFiles(os.DirFS(location))
-	case location == "" || location == builtinCatalog:
-		return nil, nil
-	case err == nil:
-		return nil, fmt.Errorf("cannot read catalog: %s is a file; give the folder that holds the catalog", location)
-	case isPackage(location):
-		return install.PullCatalog(ctx, location)
-	}
-	return nil, fmt.Errorf("cannot read catalog: %w; give a folder, or a package as REGISTRY/REPOSITORY:TAG", err)
-}
-
-// isPackage tells a reference from a mistyped path, which must not be looked for on the network.
-func isPackage(location string) bool {
-	return strings.HasPrefix(location, "oci://") || !strings.HasPrefix(location, ".") && oci.CheckReference(location) == nil
-}
-
-// loadCatalog returns the catalog that --catalog names.
-func loadCatalog(ctx context.Context, location string) (*catalog.Catalog, error) {
-	c, _, err := openCatalog(ctx, location)
-	return c, err
-}
-
-// openCatalog returns a catalog and its files, which are nil for the built-in one.
-func openCatalog(ctx context.Context, location string) (*catalog.Catalog, catalog.Files, error) {
-	files, err := readCatalog(ctx, location)
-	if err != nil {
-		return nil, nil, err
-	}
-	if files == nil {
-		c, err := catalog.Builtin()
-		return c, nil, err
-	}
-	c, err := catalog.Load(files)
-	return c, files, err
-}
 
 // addModules gives a command --modules.
 func addModules(cmd *cobra.Command) *[]string {

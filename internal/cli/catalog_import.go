@@ -1,24 +1,12 @@
 package cli
 
 import (
-	"cmp"
-	"context"
 	"fmt"
-	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/purlin-dev/purlin/composer/catalog"
-	"github.com/purlin-dev/purlin/internal/importer"
-	"github.com/purlin-dev/purlin/internal/modules"
-	"github.com/purlin-dev/purlin/internal/scaffold"
+	"github.com/purlin-dev/purlin/internal/authoring/importer"
 )
-
-type importResult struct {
-	Files []string        `json:"files"`
-	Notes []importer.Note `json:"notes"`
-}
 
 func newCatalogImport() *cobra.Command {
 	var o importer.Options
@@ -50,10 +38,7 @@ folder, unless it lies there or --source names the Flux source that holds it.`,
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		o.Module = args[0]
-		if err := checkTypeName(cmd.Context(), o); err != nil {
-			return err
-		}
-		result, err := importModule(o)
+		result, err := importer.Add(o)
 		if err != nil {
 			return err
 		}
@@ -65,60 +50,4 @@ folder, unless it lies there or --source names the Flux source that holds it.`,
 		return output.writeLines(cmd.OutOrStdout(), result, append(wrote(result.Files...), "", "Next: purlin catalog test "+o.Catalog)...)
 	}
 	return cmd
-}
-
-// checkTypeName refuses a name that the catalog keeps for something else. CUE would merge two types of one name.
-func checkTypeName(ctx context.Context, o importer.Options) error {
-	if err := importer.CheckName(o.Name); err != nil || importer.Imported(o.Catalog, o.Name) {
-		return err
-	}
-	// Only a catalog knows which names it keeps.
-	const trial = "package trial\nimport \"purlin.dev/std\"\nstd.#Catalog\nenvironments: std.environments\ntypes: %q: {}\n"
-	if _, err := catalog.Load(catalog.Files{"name.cue": fmt.Sprintf(trial, o.Name)}); err != nil {
-		return fmt.Errorf("a type cannot take this name: %s is kept for a field beside the type", o.Name)
-	}
-	c, err := loadCatalog(ctx, o.Catalog)
-	if err != nil {
-		return nil //nolint:nilerr // An environment may name the type before it exists. The test reports what else is wrong.
-	}
-	if slices.ContainsFunc(c.Types(), func(t catalog.Type) bool { return t.Name == o.Name }) {
-		return fmt.Errorf("the catalog already has a type %s; choose another name", o.Name)
-	}
-	return nil
-}
-
-func importModule(o importer.Options) (importResult, error) {
-	place := &scaffold.Placement{}
-	if o.Source == "" {
-		// A folder that holds no module is refused before all of it is read.
-		_, err := importer.ReadModule(o.Module)
-		if err == nil {
-			place, err = scaffold.Place(o.Catalog, o.Module, cmp.Or(o.Path, o.Name))
-		}
-		if err != nil {
-			return importResult{}, err
-		}
-		o.Path = place.Path
-	}
-	r, err := importer.Import(o)
-	if err != nil {
-		return importResult{}, err
-	}
-	result := importResult{Files: []string{r.Generated}, Notes: append([]importer.Note{}, r.Notes...)}
-	if r.Created {
-		result.Files = append(result.Files, r.Authored)
-	}
-	if r.Backup != "" {
-		result.Files = append(result.Files, r.Backup)
-	}
-	if o.Source == "" {
-		for _, n := range modules.Notices(os.DirFS(o.Module)) {
-			result.Notes = append(result.Notes, importer.Note{Position: o.Module, Path: n.Path, Message: n.Message})
-		}
-	}
-	copied, err := place.Copy()
-	if copied {
-		result.Files = append(result.Files, place.Dir)
-	}
-	return result, err
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/purlin-dev/purlin/internal/scaffold"
+	"github.com/purlin-dev/purlin/internal/authoring/scaffold"
 )
 
 func newCatalogInit() *cobra.Command {

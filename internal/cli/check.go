@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/purlin-dev/purlin/internal/cli/spell"
 	"github.com/purlin-dev/purlin/internal/cluster"
-	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 func newCheck() *cobra.Command {
@@ -17,7 +17,7 @@ func newCheck() *cobra.Command {
 		GroupID: groupCluster,
 		Short:   "Check that all that Purlin needs is installed and permitted",
 		Long: `Check looks at the cluster, and at what the installed catalog needs in one
-namespace, and says how to mend what is missing. It changes nothing.
+namespace, and says how to fix what is missing. It changes nothing.
 
 It exits with 1 if a check fails. A warning is about something that only some
 claims need, and a ? is a check that you have no right to make.`,

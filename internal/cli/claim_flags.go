@@ -2,12 +2,17 @@ package cli
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/purlin-dev/purlin/internal/source"
+	"github.com/purlin-dev/purlin/internal/authoring/catalogfile"
+	"github.com/purlin-dev/purlin/internal/preview/claimfile"
 )
+
+// variableName matches the names that Flux accepts.
+var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
 // claimFlags are those of every command that reads claims.
 type claimFlags struct {
@@ -29,23 +34,23 @@ func (c *claimFlags) addAllButCatalog(cmd *cobra.Command) {
 	f.StringArrayVar(&c.variables, "var", nil, "a `NAME=VALUE` for Flux's ${NAME}; repeatable")
 }
 
-func (c *claimFlags) reader(cmd *cobra.Command) (source.Reader, error) {
-	r := source.Reader{Environment: c.environment, Namespace: c.namespace, Variables: map[string]string{}, Stdin: cmd.InOrStdin()}
+func (c *claimFlags) reader(cmd *cobra.Command) (claimfile.Reader, error) {
+	r := claimfile.Reader{Environment: c.environment, Namespace: c.namespace, Variables: map[string]string{}, Stdin: cmd.InOrStdin()}
 	for _, v := range c.variables {
 		name, value, ok := strings.Cut(v, "=")
-		if !ok {
-			return r, usagef("--var %s must have the form NAME=VALUE", v)
+		if !ok || !variableName.MatchString(name) {
+			return r, usagef("--var %s must have the form NAME=VALUE, with a NAME of letters, digits and _", v)
 		}
 		r.Variables[name] = value
 	}
 	var err error
-	r.Catalog, err = loadCatalog(cmd.Context(), c.catalog)
+	r.Catalog, err = catalogfile.Load(cmd.Context(), c.catalog)
 	return r, err
 }
 
 // read returns the claims at paths, all of them valid. If any is not, it
 // reports every problem and fails.
-func (c *claimFlags) read(cmd *cobra.Command, paths ...string) ([]source.Claim, error) {
+func (c *claimFlags) read(cmd *cobra.Command, paths ...string) ([]claimfile.Claim, error) {
 	r, err := c.reader(cmd)
 	if err != nil {
 		return nil, err
@@ -53,7 +58,7 @@ func (c *claimFlags) read(cmd *cobra.Command, paths ...string) ([]source.Claim, 
 	return readValid(cmd, r, paths)
 }
 
-func readValid(cmd *cobra.Command, r source.Reader, paths []string) ([]source.Claim, error) {
+func readValid(cmd *cobra.Command, r claimfile.Reader, paths []string) ([]claimfile.Claim, error) {
 	result, err := r.Read(paths...)
 	if err != nil {
 		return nil, err

@@ -12,9 +12,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/redact"
+	"github.com/purlin-dev/purlin/internal/cli/screen"
 	"github.com/purlin-dev/purlin/internal/cluster"
-	"github.com/purlin-dev/purlin/internal/redact"
-	"github.com/purlin-dev/purlin/internal/screen"
 )
 
 // clusterFlags are kubectl's, for every command that works on a cluster.

@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"net/http/httptest"
 	"os"
@@ -54,6 +55,7 @@ func TestClusterScripts(t *testing.T) {
 //	cluster load FILE...           add objects, or merge them into those that are there
 //	cluster after VERB [FILE]      load once a claim has had one more such request
 //	cluster remove RESOURCE NAME
+//	cluster show RESOURCE NAME     print an object as JSON
 //	cluster uninstall KIND...
 //	cluster deny WHO VERB RESOURCE
 //	cluster annotation CLAIM KEY   print a steering annotation, and who wrote last
@@ -79,8 +81,12 @@ func steerStandIn(ts *testscript.TestScript, _ bool, args []string) {
 		s.objects = slices.Delete(s.objects, i, i+1)
 	case "uninstall":
 		s.uninstalled = append(s.uninstalled, args...)
+	case "version":
+		s.kubernetes = args[0]
 	case "deny":
 		s.denied = append(s.denied, strings.Join(args, " "))
+	case "show":
+		ts.Check(json.NewEncoder(ts.Stdout()).Encode(s.objects[s.index(args[0], "", args[1])]))
 	case "annotation":
 		o := s.objects[s.index(claim.Plural, "", args[0])]
 		fmt.Fprintf(ts.Stdout(), "%v\nmanager: %s\n", o.Get("metadata", "annotations", claim.Group+"/"+args[1]), s.manager)

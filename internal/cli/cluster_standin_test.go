@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/resource"
@@ -25,12 +27,12 @@ import (
 
 // standInKinds are those that the stand-in serves. A * marks one that has no namespace.
 var standInKinds = map[string][]string{
-	"v1":                               {"*Namespace", "Secret", "ConfigMap", "Service", "ServiceAccount", "Pod", "Event"},
-	"apps/v1":                          {"Deployment"},
+	"v1":                               {"*Namespace", "Secret", "ConfigMap", "Service", "ServiceAccount", "Pod", "Event", "PersistentVolumeClaim"},
+	"apps/v1":                          {"Deployment", "StatefulSet"},
 	"batch/v1":                         {"Job", "CronJob"},
 	"autoscaling/v2":                   {"HorizontalPodAutoscaler"},
 	"policy/v1":                        {"PodDisruptionBudget"},
-	"networking.k8s.io/v1":             {"Ingress"},
+	"networking.k8s.io/v1":             {"Ingress", "NetworkPolicy"},
 	"authorization.k8s.io/v1":          {"*SubjectAccessReview", "*SelfSubjectAccessReview"},
 	"admissionregistration.k8s.io/v1":  {"*ValidatingAdmissionPolicy", "*ValidatingAdmissionPolicyBinding"},
 	"apiextensions.crossplane.io/v1":   {"*Composition"},
@@ -38,6 +40,7 @@ var standInKinds = map[string][]string{
 	"protection.crossplane.io/v1beta1": {"Usage"},
 	"infra.contrib.fluxcd.io/v1alpha2": {"Terraform"},
 	"source.toolkit.fluxcd.io/v1":      {"OCIRepository", "GitRepository"},
+	"source.toolkit.fluxcd.io/v1beta2": {"OCIRepository"},
 	"kustomize.toolkit.fluxcd.io/v1":   {"Kustomization"},
 	"offloading.liqo.io/v1beta1":       {"NamespaceOffloading"},
 	claim.APIVersion:                   {claim.Kind},
@@ -50,6 +53,8 @@ type apiStandIn struct {
 	objects     []resource.Object
 	version     int
 	uninstalled []string
+	// kubernetes is the version that it reports, if not a recent one.
+	kubernetes string
 	// denied holds "WHO VERB RESOURCE", where WHO is a user's name, or "me".
 	denied []string
 	// after holds what happens once a claim has had a request, by verb: one for each request.
@@ -69,7 +74,7 @@ func (s *apiStandIn) index(res, namespace, name string) int {
 	})
 }
 
-// put adds an object, or merges it into the one that is there.
+// put adds an object, or merges it into the one that is there. With gone: true, it removes that.
 func (s *apiStandIn) put(o resource.Object) {
 	if i := s.index(pluralOf(o.Ref().Kind), o.Text("metadata", "namespace"), o.Ref().Name); i >= 0 {
 		mergePatch(s.objects[i], o)
@@ -79,6 +84,7 @@ func (s *apiStandIn) put(o resource.Object) {
 	}
 	s.version++
 	o.Set(strconv.Itoa(s.version), "metadata", "resourceVersion")
+	s.objects = slices.DeleteFunc(s.objects, func(o resource.Object) bool { return o["gone"] == true })
 }
 
 func mergePatch(into, patch map[string]any) {
@@ -123,14 +129,20 @@ func (s *apiStandIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (s *apiStandIn) answer(r *http.Request) any {
 	switch r.URL.Path {
+	case "/version":
+		return version.Info{GitVersion: cmp.Or(s.kubernetes, "v1.34.3")}
 	case "/api":
 		return metav1.APIVersions{Versions: []string{"v1"}}
 	case "/apis":
 		var list metav1.APIGroupList
+		groups := map[string][]metav1.GroupVersionForDiscovery{}
 		for apiVersion := range standInKinds {
 			if group, version, ok := strings.Cut(apiVersion, "/"); ok {
-				list.Groups = append(list.Groups, metav1.APIGroup{Name: group, Versions: []metav1.GroupVersionForDiscovery{{GroupVersion: apiVersion, Version: version}}})
+				groups[group] = append(groups[group], metav1.GroupVersionForDiscovery{GroupVersion: apiVersion, Version: version})
 			}
+		}
+		for group, versions := range groups {
+			list.Groups = append(list.Groups, metav1.APIGroup{Name: group, Versions: versions})
 		}
 		return list
 	}
@@ -141,7 +153,7 @@ func (s *apiStandIn) answer(r *http.Request) any {
 	}
 	served := metav1.APIResourceList{GroupVersion: apiVersion}
 	for _, k := range standInKinds[apiVersion] {
-		if kind, global := strings.CutPrefix(k, "*"); !slices.Contains(s.uninstalled, kind) {
+		if kind, global := strings.CutPrefix(k, "*"); !slices.Contains(s.uninstalled, kind) && !slices.Contains(s.uninstalled, apiVersion) {
 			served.APIResources = append(served.APIResources, metav1.APIResource{Name: pluralOf(kind), Kind: kind, Namespaced: !global})
 		}
 	}
@@ -161,7 +173,7 @@ func (s *apiStandIn) answer(r *http.Request) any {
 	}
 	switch verb {
 	case "post":
-		return s.review(r)
+		return s.create(r, parts[0])
 	case "list":
 		kind := served.APIResources[slices.IndexFunc(served.APIResources, func(a metav1.APIResource) bool { return a.Name == parts[0] })].Kind
 		return map[string]any{"apiVersion": apiVersion, "kind": kind + "List", "items": s.list(r, kind, namespace)}
@@ -193,6 +205,9 @@ func (s *apiStandIn) one(r *http.Request, verb, namespace string, parts []string
 	if len(parts) > 2 {
 		return o.Annotation("log-" + r.URL.Query().Get("container") + "-previous-" + r.URL.Query().Get("previous"))
 	}
+	if verb == "delete" {
+		s.objects = slices.Delete(s.objects, i, i+1)
+	}
 	if verb == "patch" {
 		var patch resource.Object
 		if err := json.NewDecoder(r.Body).Decode(&patch); err != nil {
@@ -213,11 +228,22 @@ func (s *apiStandIn) one(r *http.Request, verb, namespace string, parts []string
 	return json.RawMessage(reply)
 }
 
-func (s *apiStandIn) review(r *http.Request) any {
+func (s *apiStandIn) create(r *http.Request, res string) any {
 	var o resource.Object
 	if err := json.NewDecoder(r.Body).Decode(&o); err != nil {
 		return apierrors.NewBadRequest(err.Error())
 	}
+	if strings.HasSuffix(res, "reviews") {
+		return s.review(o)
+	}
+	if s.index(res, o.Text("metadata", "namespace"), o.Ref().Name) >= 0 {
+		return apierrors.NewAlreadyExists(schema.GroupResource{Resource: res}, o.Ref().Name)
+	}
+	s.put(o)
+	return o
+}
+
+func (s *apiStandIn) review(o resource.Object) any {
 	who, asked := o.Text("spec", "user"), o.Map("spec", "resourceAttributes")
 	if who == "" {
 		who = "me"

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/purlin-dev/purlin/internal/diff"
-	"github.com/purlin-dev/purlin/internal/source"
+	"github.com/purlin-dev/purlin/internal/preview/claimfile"
+	"github.com/purlin-dev/purlin/internal/preview/diff"
 )
 
 // anyChange is the value of --fail-on that every difference meets.
@@ -31,7 +31,9 @@ cluster is left, and --fail-on does not count that. To see what happens
 inside a Terraform module, use "purlin plan".
 
 It exits with 0 unless a claim is invalid or --fail-on is met. That takes
-change, or any of ` + strings.Join(effectNames(), ", ") + `.`,
+change, or any of these:
+
+  ` + strings.Join(effectNames(), ", "),
 		Example: `  purlin diff old.yaml new.yaml
   git show main:shop.yaml | purlin diff - shop.yaml --fail-on destroy,refuse
   purlin diff base/claims claims -o markdown >> "$GITHUB_STEP_SUMMARY"`,
@@ -91,11 +93,11 @@ func effectNames() []string {
 }
 
 // readSides lets one side hold no claim. If neither holds any, a path is probably wrong.
-func readSides(cmd *cobra.Command, oldFlags, newFlags *claimFlags, paths []string) (before, after []source.Claim, err error) {
+func readSides(cmd *cobra.Command, oldFlags, newFlags *claimFlags, paths []string) (before, after []claimfile.Claim, err error) {
 	before, oldErr := oldFlags.read(cmd, paths[0])
 	after, newErr := newFlags.read(cmd, paths[1])
 	for _, err := range []error{oldErr, newErr} {
-		if err != nil && !errors.Is(err, source.ErrNoClaims) {
+		if err != nil && !errors.Is(err, claimfile.ErrNoClaims) {
 			return nil, nil, err
 		}
 	}

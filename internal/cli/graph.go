@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/purlin-dev/purlin/internal/draw"
-	"github.com/purlin-dev/purlin/internal/spell"
+	"github.com/purlin-dev/purlin/internal/cli/spell"
+	"github.com/purlin-dev/purlin/internal/preview/diagram"
 )
 
 func newGraph() *cobra.Command {
@@ -28,14 +28,14 @@ follow the release. Drawings leave out an edge that others imply; JSON has all.`
 		if err != nil {
 			return err
 		}
-		var outlines []draw.Claim
+		var outlines []diagram.Claim
 		for _, c := range claims {
-			outlines = append(outlines, draw.Outline(c.Graph))
+			outlines = append(outlines, diagram.Outline(c.Graph))
 		}
 		if output.isJSON() {
-			return spell.WriteJSON(cmd.OutOrStdout(), map[string][]draw.Claim{"claims": outlines})
+			return spell.WriteJSON(cmd.OutOrStdout(), map[string][]diagram.Claim{"claims": outlines})
 		}
-		drawings := map[string]func([]draw.Claim) string{"tree": draw.Tree, "mermaid": draw.Mermaid, "dot": draw.DOT}
+		drawings := map[string]func([]diagram.Claim) string{"tree": diagram.Tree, "mermaid": diagram.Mermaid, "dot": diagram.DOT}
 		_, err = io.WriteString(cmd.OutOrStdout(), drawings[output.value](outlines))
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/purlin-dev/purlin/internal/spell"
+	"github.com/purlin-dev/purlin/internal/cli/spell"
 )
 
 // A format is the value of -o: one of a command's choices.

@@ -1,32 +1,16 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/purlin-dev/purlin/internal/install"
+	"github.com/purlin-dev/purlin/internal/authoring/catalogfile"
+	"github.com/purlin-dev/purlin/internal/packaging/install"
 )
-
-type packageResult struct {
-	Files     []string          `json:"files"`
-	Artifacts []packageArtifact `json:"artifacts"`
-	Notes     []string          `json:"notes"`
-}
-
-type packageArtifact struct {
-	Reference string `json:"reference"`
-	Digest    string `json:"digest"`
-	Pushed    bool   `json:"pushed"`
-}
 
 // noFunction is the value of --function that leaves the Function package out.
 const noFunction = "none"
@@ -48,6 +32,7 @@ func newPackage() *cobra.Command {
   configuration/  the claim's definition, and the Composition with the catalog
   function/       the Function package's metadata
   rbac/           Crossplane's rights, roles for people, admission policies
+  render/         what "crossplane render" needs besides the Composition
   tenants/        with --tenant, what a namespace needs to run Terraform
 
 With --registry and --tag it also builds, with no container engine:
@@ -85,7 +70,7 @@ checkout of Purlin, from which Go builds both. "none" leaves the Function out.`,
 		case o.Registry != "" && !packageTag.MatchString(o.Tag):
 			return usagef("--tag %s must be a semantic version, such as v1.0.0", o.Tag)
 		}
-		c, files, err := openCatalog(cmd.Context(), location)
+		c, files, err := catalogfile.Open(cmd.Context(), location)
 		if err != nil {
 			return err
 		}
@@ -102,7 +87,7 @@ checkout of Purlin, from which Go builds both. "none" leaves the Function out.`,
 		if err != nil {
 			return err
 		}
-		result, err := deliver(cmd.Context(), p, out, push)
+		result, err := p.Deliver(cmd.Context(), out, push)
 		if err != nil {
 			return err
 		}
@@ -111,7 +96,7 @@ checkout of Purlin, from which Go builds both. "none" leaves the Function out.`,
 				fmt.Fprintln(cmd.ErrOrStderr(), "note:", note)
 			}
 		}
-		return output.writeLines(cmd.OutOrStdout(), result, result.lines()...)
+		return output.writeLines(cmd.OutOrStdout(), result, describeDelivery(result)...)
 	}
 	return cmd
 }
@@ -123,51 +108,14 @@ func functionBinaries(ctx context.Context, paths []string) (map[string][]byte, e
 	if len(paths) > 0 {
 		return install.Binaries(ctx, paths...)
 	}
-	self, err := os.Executable()
-	if err != nil {
-		return nil, fmt.Errorf("cannot find this binary: %w", err)
-	}
-	binaries, err := install.Binaries(ctx, self)
-	if err == nil && binaries["amd64"] == nil {
-		err = errors.New("the Function needs a binary for amd64, which this is not")
-	}
+	binaries, err := install.OwnBinary(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("%w\ngive --function a checkout of Purlin, static Linux binaries, or none", err)
 	}
 	return binaries, nil
 }
 
-// deliver writes everything before it pushes anything.
-func deliver(ctx context.Context, p *install.Package, out string, push bool) (packageResult, error) {
-	result := packageResult{Artifacts: []packageArtifact{}, Notes: append([]string{}, p.Notes...)}
-	for _, name := range slices.Sorted(maps.Keys(p.Files)) {
-		path := filepath.Join(out, name)
-		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, p.Files[name], 0o644)); err != nil {
-			return result, fmt.Errorf("cannot write package: %w", err)
-		}
-		result.Files = append(result.Files, path)
-	}
-	for _, a := range p.Artifacts {
-		paths, err := a.Save(filepath.Join(out, "artifacts"), a.Name)
-		if err != nil {
-			return result, err
-		}
-		result.Files = append(result.Files, paths...)
-	}
-	for _, a := range p.Artifacts {
-		digest, err := a.Digest()
-		if err == nil && push {
-			_, err = a.Push(ctx, a.Reference)
-		}
-		if err != nil {
-			return result, err
-		}
-		result.Artifacts = append(result.Artifacts, packageArtifact{a.Reference, digest, push})
-	}
-	return result, nil
-}
-
-func (r packageResult) lines() []string {
+func describeDelivery(r install.Delivery) []string {
 	lines := wrote(r.Files...)
 	for _, a := range r.Artifacts {
 		verb := "built"

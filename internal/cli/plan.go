@@ -2,16 +2,14 @@ package cli
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/graph"
-	"github.com/purlin-dev/purlin/internal/modules"
-	"github.com/purlin-dev/purlin/internal/plan"
+	"github.com/purlin-dev/purlin/composer/tfplan"
+	"github.com/purlin-dev/purlin/internal/preview/plan"
 )
 
 // planFlags say what to plan with.
@@ -62,7 +60,7 @@ Modules run on this machine, with its credentials.`,
 		if err != nil {
 			return err
 		}
-		options.Sources = byFluxName(r.Catalog, finder)
+		options.Sources = plan.Sources(r.Catalog, finder)
 		claims, err := readValid(cmd, r, paths)
 		if err != nil {
 			return err
@@ -81,7 +79,7 @@ Modules run on this machine, with its credentials.`,
 		switch total := report.Total(); {
 		case report.HasProblems():
 			return errReported
-		case p.failOn == "destroy" && total.Destroy > 0, p.failOn == "change" && total != plan.Counts{}:
+		case p.failOn == "destroy" && total.Destroy > 0, p.failOn == "change" && total != tfplan.Counts{}:
 			return fmt.Errorf("--fail-on %s is met: %s", p.failOn, total)
 		case p.failOn != "" && !report.Complete():
 			return fmt.Errorf("--fail-on %s cannot be ruled out, since a node has no plan", p.failOn)
@@ -113,17 +111,4 @@ func (p planFlags) options() (plan.Options, error) {
 		o.StateFiles[id] = file
 	}
 	return o, nil
-}
-
-// byFluxName returns the sources that are at hand, by the names that Terraform objects know them by.
-func byFluxName(c *catalog.Catalog, finder modules.Finder) map[string]fs.FS {
-	found := map[string]fs.FS{}
-	for _, env := range c.DescribeEnvironments() {
-		for key, s := range env.Sources {
-			if source, ok := finder.Find(key); ok {
-				found[s.Name] = source.FS
-			}
-		}
-	}
-	return found
 }

@@ -7,9 +7,13 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/purlin-dev/purlin/composer"
+	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/resource"
-	"github.com/purlin-dev/purlin/internal/spell"
+	"github.com/purlin-dev/purlin/internal/cli/spell"
 )
+
+// stepAnnotation names the step that an object belongs to. Only render writes it.
+const stepAnnotation = "platform.purlin.dev/step"
 
 func newRender() *cobra.Command {
 	cmd := &cobra.Command{
@@ -24,6 +28,7 @@ References to outputs stay as they were typed, since no output exists yet.`,
 		Args: needsPaths,
 	}
 	flags, output := addClaimFlags(cmd), addFormat(cmd, "yaml", "json")
+	steps := cmd.Flags().Bool("steps", false, "also print each step on the way, such as a canary or a wave, named in the annotation "+stepAnnotation)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		claims, err := flags.read(cmd, paths...)
 		if err != nil {
@@ -32,6 +37,9 @@ References to outputs stay as they were typed, since no output exists yet.`,
 		objects := []resource.Object{}
 		for _, c := range claims {
 			for _, n := range c.Graph.Nodes {
+				if *steps {
+					objects = append(objects, renderSteps(c.Graph, n)...)
+				}
 				objects = append(objects, composer.Render(c.Graph, n)...)
 			}
 		}
@@ -50,4 +58,16 @@ References to outputs stay as they were typed, since no output exists yet.`,
 		return nil
 	}
 	return cmd
+}
+
+// renderSteps returns the objects of each step before a node's last.
+func renderSteps(g *graph.Graph, n *graph.Node) []resource.Object {
+	var objects []resource.Object
+	for _, s := range n.Stages {
+		for _, o := range composer.RenderStage(g, n, s) {
+			o.Set(s.Name, "metadata", "annotations", stepAnnotation)
+			objects = append(objects, o)
+		}
+	}
+	return objects
 }

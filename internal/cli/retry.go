@@ -12,6 +12,8 @@ type retryResult struct {
 	Node string `json:"node"`
 	// Started says that the claim's status has shown the new try.
 	Started bool `json:"started"`
+	// LostRun says that a run whose runner was lost is being ended first.
+	LostRun bool `json:"lostRun,omitempty"`
 }
 
 func newRetry() *cobra.Command {
@@ -24,6 +26,9 @@ func newRetry() *cobra.Command {
 afresh, has Flux apply failed manifests now, or releases again a version that
 was rolled back. NODE may be left out if only one has failed. If a retry would
 do nothing, it says why and exits with 1.
+
+It also replaces a plan that awaits approval, if NODE is given, ends a run whose
+runner pod was lost, and unlocks a locked state, if no runner pod is alive.
 
 It returns once the new try shows in the claim's status, so that status --wait
 does not take the old failure for its outcome.`,
@@ -40,14 +45,17 @@ does not take the old failure for its outcome.`,
 		if err != nil {
 			return err
 		}
-		n, err := conn.Retry(ctx, cl, nodeArg(args), time.Now())
+		n, lost, err := conn.Retry(ctx, cl, nodeArg(args), time.Now())
 		if err != nil {
 			return err
 		}
-		result := retryResult{Node: n.ID, Started: conn.AwaitChange(ctx, cl, n, timeout)}
+		result := retryResult{Node: n.ID, Started: conn.AwaitChange(ctx, cl, n, timeout), LostRun: lost}
 		text := conn.screen.Text("Retrying %s of %s.", n.ID, cl.Name)
 		if !result.Started {
 			text = conn.screen.Text("Asked for a retry of %s of %s. Its status does not show a new try yet.", n.ID, cl.Name)
+		}
+		if lost {
+			text = conn.screen.Text("Ending the run of %s of %s, whose runner was lost. That can take two minutes. If the run left the state locked, retry once more.", n.ID, cl.Name)
 		}
 		return conn.show(output, result, text+conn.follow(cl))
 	})

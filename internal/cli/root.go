@@ -26,6 +26,9 @@ const (
 	exitUsage   = 2
 )
 
+// commandMemory is where the collector stops being lazy. It refuses nothing.
+const commandMemory = 768 << 20
+
 // errReported fails a command that has already said why.
 var errReported = errors.New("already reported")
 
@@ -41,6 +44,9 @@ type failure struct{ error }
 func Main() int {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(400) // A command is short, and CUE makes much garbage and keeps little.
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(commandMemory)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -88,7 +94,7 @@ With no command it serves Crossplane, as "purlin serve" does.`
 		&cobra.Group{ID: groupCluster, Title: "With a cluster:"},
 		&cobra.Group{ID: groupPlatform, Title: "For platform teams:"},
 	)
-	root.AddCommand(newRender(), newVet(), newSimulate(), newGraph(), newDiff(), newPlan())
+	root.AddCommand(newRender(), newVet(), newSimulate(), newGraph(), newDiff(), newPlan(), newImport(), newComponent())
 	root.AddCommand(newStatus(), newApprove(), newRetry(), newOverride(), newOrphans(), newCheck(), newServe())
 	root.AddCommand(newCatalog(), newPackage())
 	markFailures(root)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"log/slog"
+	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -54,6 +55,9 @@ func newServe() *cobra.Command {
 // half of the ballast that is returned, which is never touched and so takes no memory.
 func tuneCollector() []byte {
 	const percent, ballast = 50, 32 << 20
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(math.MaxInt64) // The cache may be larger than a command's limit.
+	}
 	if os.Getenv("GOGC") != "" {
 		return nil
 	}

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purlin-dev/purlin/composer/claim"
-	"github.com/purlin-dev/purlin/internal/simulator"
-	"github.com/purlin-dev/purlin/internal/source"
-	"github.com/purlin-dev/purlin/internal/spell"
+	"github.com/purlin-dev/purlin/internal/cli/spell"
+	"github.com/purlin-dev/purlin/internal/preview/claimfile"
+	"github.com/purlin-dev/purlin/internal/preview/simulate"
 )
 
 func newSimulate() *cobra.Command {
@@ -42,7 +42,7 @@ It exits with 1 if a claim does not end Ready, unless --fail asked for that.`,
 		if err != nil {
 			return err
 		}
-		var olds []source.Claim
+		var olds []claimfile.Claim
 		if from != "" {
 			if olds, err = flags.read(cmd, from); err != nil {
 				return err
@@ -51,12 +51,12 @@ It exits with 1 if a claim does not end Ready, unless --fail asked for that.`,
 		if err := checkNodes(fail, slices.Concat(claims, olds)); err != nil {
 			return err
 		}
-		var pairs []*simulator.Pair
-		overlaid := source.Overlaid(claims)
+		var pairs []*simulate.Pair
+		overlaid := claimfile.Overlaid(claims)
 		for _, c := range claims {
-			pairs = append(pairs, &simulator.Pair{Namespace: c.Namespace, Name: c.Name, Before: namesake(c, olds), After: &c, Alone: overlaid[c.Namespace]})
+			pairs = append(pairs, &simulate.Pair{Namespace: c.Namespace, Name: c.Name, Before: c.Namesake(olds), After: &c, Alone: overlaid[c.Namespace]})
 		}
-		stories, err := simulator.Tell(pairs, fail)
+		stories, err := simulate.Tell(pairs, fail)
 		if err != nil {
 			return err
 		}
@@ -68,7 +68,7 @@ It exits with 1 if a claim does not end Ready, unless --fail asked for that.`,
 		} else {
 			err = writeStories(cmd.OutOrStdout(), stories)
 		}
-		if err == nil && len(fail) == 0 && slices.ContainsFunc(stories, func(s simulator.Story) bool { return s.Phase != claim.Ready }) {
+		if err == nil && len(fail) == 0 && slices.ContainsFunc(stories, func(s simulate.Story) bool { return s.Phase != claim.Ready }) {
 			return errReported
 		}
 		return err
@@ -76,47 +76,34 @@ It exits with 1 if a claim does not end Ready, unless --fail asked for that.`,
 	return cmd
 }
 
-func checkNodes(ids []string, claims []source.Claim) error {
-	var known []string
-	for _, c := range claims {
-		for _, n := range c.Graph.Nodes {
-			known = append(known, n.ID)
-		}
-	}
+func checkNodes(ids []string, claims []claimfile.Claim) error {
+	known := claimfile.NodeIDs(claims)
 	for _, id := range ids {
 		if !slices.Contains(known, id) {
-			return usagef("--fail %s names no node; there are %s", id, strings.Join(slices.Compact(slices.Sorted(slices.Values(known))), ", "))
+			return usagef("--fail %s names no node; there are %s", id, strings.Join(known, ", "))
 		}
 	}
 	return nil
 }
 
 // unshown names what was asked for, and is not in the stories.
-func unshown(claims, olds []source.Claim, fail []string, stories []simulator.Story) []string {
+func unshown(claims, olds []claimfile.Claim, fail []string, stories []simulate.Story) []string {
 	var notes []string
-	for _, namespace := range slices.Sorted(maps.Keys(source.Overlaid(claims))) {
+	for _, namespace := range slices.Sorted(maps.Keys(claimfile.Overlaid(claims))) {
 		notes = append(notes, fmt.Sprintf("namespace %s has a claim twice, so each of its claims is simulated alone", namespace))
 	}
 	for _, old := range olds {
-		if namesake(old, claims) == nil {
+		if old.Namesake(claims) == nil {
 			notes = append(notes, fmt.Sprintf("%s/%s is only in --from; purlin diff shows what its removal does", old.Namespace, old.Name))
 		}
 	}
-	if len(fail) > 0 && !slices.ContainsFunc(stories, func(s simulator.Story) bool { return s.Phase != claim.Ready }) {
+	if len(fail) > 0 && !slices.ContainsFunc(stories, func(s simulate.Story) bool { return s.Phase != claim.Ready }) {
 		notes = append(notes, "--fail had no effect: an unchanged node is not released, and a CronJob's runs gate nothing")
 	}
 	return notes
 }
 
-func namesake(c source.Claim, others []source.Claim) *source.Claim {
-	i := slices.IndexFunc(others, func(other source.Claim) bool { return other.Name == c.Name && other.Namespace == c.Namespace })
-	if i < 0 {
-		return nil
-	}
-	return &others[i]
-}
-
-func writeStories(out io.Writer, stories []simulator.Story) error {
+func writeStories(out io.Writer, stories []simulate.Story) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for i, s := range stories {
 		if i > 0 {

@@ -12,11 +12,10 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/redact"
+	"github.com/purlin-dev/purlin/internal/cli/screen"
+	"github.com/purlin-dev/purlin/internal/cli/spell"
 	"github.com/purlin-dev/purlin/internal/cluster"
-	"github.com/purlin-dev/purlin/internal/redact"
-	"github.com/purlin-dev/purlin/internal/screen"
-	"github.com/purlin-dev/purlin/internal/spell"
 )
 
 type statusCommand struct {
@@ -36,7 +35,8 @@ func newStatus() *cobra.Command {
 		Short:   "Show where claims stand, what is in the way, and what to do",
 		Long: `With a CLAIM, status draws its nodes as a tree, each below what it needs. Under
 a node that is in the way it shows the cause and the command to run next.
-Without one, it lists claims.
+Without one, it lists claims. A deleted claim shows until its objects have gone,
+and --watch follows it to that end.
 
 It exits with 0 whatever the phase, unless --wait is given. Then it exits with 0
 once the claim is Ready as it is now, and with 1 once it is Failed or Invalid,
@@ -103,7 +103,9 @@ func (s *statusCommand) run(ctx context.Context) error {
 		switch fresh, err := s.read(ctx); {
 		case err == nil:
 			claims, complaint = fresh, ""
-		case errors.Is(err, cluster.ErrNoClaim) || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err):
+		case errors.Is(err, cluster.ErrNoClaim):
+			claims[0], timeUp = claims[0].Gone(), true
+		case apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err):
 			return err
 		case ctx.Err() == nil && err.Error() != complaint: // An API server that restarts should not fail a release.
 			complaint, shown = err.Error(), s.forget(shown)
@@ -128,10 +130,13 @@ func (s *statusCommand) interrupted() error {
 }
 
 func (s *statusCommand) read(ctx context.Context) ([]*cluster.Claim, error) {
-	if s.name == "" {
+	switch {
+	case s.name == "" && s.wait: // A deleted claim will never be Ready.
 		return s.Claims(ctx, s.namespace)
+	case s.name == "":
+		return s.FollowAll(ctx, s.namespace)
 	}
-	cl, err := s.Claim(ctx, s.namespace, s.name)
+	cl, err := s.Follow(ctx, s.namespace, s.name)
 	return []*cluster.Claim{cl}, err
 }
 
@@ -140,18 +145,9 @@ func (s *statusCommand) verdict(claims []*cluster.Claim, timeUp bool) (bool, err
 	if !s.wait {
 		return !s.watch || timeUp, nil
 	}
-	if len(claims) == 0 {
-		return true, errors.New("there is no claim to wait for")
-	}
-	var unready *cluster.Report
-	for _, cl := range claims {
-		switch r := cl.Report(); r.Phase {
-		case claim.Ready:
-		case claim.Failed, claim.Invalid:
-			return true, fmt.Errorf("%s is %s", r.Name, r.Phase)
-		default:
-			unready = r
-		}
+	unready, err := cluster.Unready(claims)
+	if err != nil {
+		return true, err
 	}
 	if unready != nil && timeUp {
 		return true, fmt.Errorf("%s is still %s after %s", unready.Name, unready.Phase, s.timeout)

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purlin-dev/purlin/composer/claim"
-	"github.com/purlin-dev/purlin/internal/source"
-	"github.com/purlin-dev/purlin/internal/spell"
+	"github.com/purlin-dev/purlin/internal/cli/spell"
+	"github.com/purlin-dev/purlin/internal/preview/claimfile"
 )
 
 type vetResult struct {
@@ -40,7 +40,7 @@ func newVet() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		read.Problems = append(read.Problems, source.Clashes(read.Claims)...)
+		read.Problems = append(read.Problems, claimfile.Clashes(read.Claims)...)
 		switch {
 		case output.isJSON():
 			result := vetResult{Claims: len(read.Claims), Problems: []vetProblem{}}

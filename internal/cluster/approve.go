@@ -1,23 +1,18 @@
 package cluster
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
-	"strconv"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/purlin-dev/purlin/composer/claim"
-	"github.com/purlin-dev/purlin/internal/planview"
-	"github.com/purlin-dev/purlin/internal/redact"
+	"github.com/purlin-dev/purlin/composer/redact"
+	"github.com/purlin-dev/purlin/composer/resource"
+	"github.com/purlin-dev/purlin/composer/tfplan"
+	"github.com/purlin-dev/purlin/internal/cluster/planview"
 )
 
 // A Change is one that awaits approval.
@@ -94,7 +89,10 @@ func (c *Client) plan(ctx context.Context, cl *Claim, n claim.NodeStatus) (*plan
 	if err != nil {
 		return nil, err
 	}
-	zipped, err := c.savedPlan(ctx, cl.Namespace, "tfplan-default-"+n.Object.Name+".json", terraform.Text("status", "plan", "pending"))
+	plan, err := tfplan.Pending(terraform, func(name string) (resource.Object, error) {
+		secret, err := c.get(ctx, kind{"v1", "Secret"}, cl.Namespace, name)
+		return secret, client.IgnoreNotFound(err)
+	}, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -102,39 +100,5 @@ func (c *Client) plan(ctx context.Context, cl *Claim, n claim.NodeStatus) (*plan
 	if err != nil {
 		return nil, err
 	}
-	r, err := gzip.NewReader(bytes.NewReader(zipped))
-	if err != nil {
-		return nil, fmt.Errorf("its Secret is damaged: %w", err)
-	}
-	return planview.Read(io.LimitReader(r, limit), &secrets.Set, secrets.inputs[n.ID])
-}
-
-// savedPlan reads a plan from its Secret or, as tofu-controller stores a large one, from numbered parts.
-func (c *Client) savedPlan(ctx context.Context, namespace, name, id string) ([]byte, error) {
-	read := func(name string) ([]byte, error) {
-		var s corev1.Secret
-		if err := c.api.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &s); err != nil {
-			return nil, err
-		}
-		if s.Annotations["savedPlan"] != id {
-			return nil, errors.New("the stored plan is not the pending one")
-		}
-		return s.Data["tfplan"], nil
-	}
-	whole, missing := read(name)
-	if !apierrors.IsNotFound(missing) {
-		return whole, missing
-	}
-	for i := 0; ; i++ {
-		switch part, err := read(name + "-" + strconv.Itoa(i)); {
-		case err == nil:
-			whole = append(whole, part...)
-		case !apierrors.IsNotFound(err):
-			return nil, err
-		case i == 0:
-			return nil, missing
-		default:
-			return whole, nil
-		}
-	}
+	return planview.Of(plan, &secrets.Set, secrets.inputs[n.ID]), nil
 }

@@ -3,10 +3,12 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/xrd"
 	"github.com/purlin-dev/purlin/function"
+	"github.com/purlin-dev/purlin/internal/sandboxed"
 )
 
 var compositionKind = kind{"apiextensions.crossplane.io/v1", "Composition"}
@@ -16,6 +18,32 @@ type offer struct {
 	function    string
 	catalog     *catalog.Catalog
 	environment string
+}
+
+func (o *offer) runsTerraform() bool {
+	return slices.ContainsFunc(o.catalog.EnvironmentsInUse(o.environment), func(e catalog.Environment) bool { return e.RunsTerraform() })
+}
+
+// composedKinds returns the kinds that claims are made of, and a note if they are only those of the built-in catalog.
+func (c *Client) composedKinds(ctx context.Context) (kinds []kind, notes []string) {
+	if c.kinds != nil {
+		return c.kinds, nil
+	}
+	o, err := c.offer(ctx)
+	if err != nil {
+		notes = append(notes, "only the built-in catalog's kinds were searched, as the Composition cannot be read")
+		o = &offer{}
+		if o.catalog, err = catalog.Builtin(); err != nil {
+			return nil, append(notes, err.Error())
+		}
+	}
+	for _, k := range o.catalog.Kinds() {
+		kinds = append(kinds, kind{k.APIVersion, k.Kind})
+	}
+	if notes == nil {
+		c.kinds = kinds
+	}
+	return kinds, notes
 }
 
 // offer reads the default Composition. With no catalog in it, the function uses
@@ -43,7 +71,7 @@ func (c *Client) offer(ctx context.Context) (*offer, error) {
 	if len(files) == 0 {
 		o.catalog, err = catalog.Builtin()
 	} else {
-		o.catalog, err = catalog.Load(files)
+		o.catalog, err = sandboxed.Load(files)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("its catalog does not load: %w", err)

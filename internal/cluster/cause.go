@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/redact"
 	"github.com/purlin-dev/purlin/composer/resource"
-	"github.com/purlin-dev/purlin/internal/redact"
 )
 
 // What is quoted of a log or an error.
@@ -23,11 +23,11 @@ const (
 
 // examine looks behind a node's status, at the thing that failed.
 func (c *Client) examine(ctx context.Context, cl *Claim, n claim.NodeStatus) Advice {
-	switch lender, _ := cl.lender(n.ID); {
-	case lender != "" || n.Object.Name == "" && n.Reason != "NotAccepted":
+	switch owner, _ := cl.owner(n.ID); {
+	case owner != "" || n.Object.Name == "" && n.Reason != "NotAccepted":
 		return Advice{}
 	case n.Reason == "NotAccepted":
-		return Advice{Cause: c.quote(ctx, cl, nil, "", c.lastWarning(ctx, cl.Namespace, cl.object.UID()), head)}
+		return Advice{Cause: c.quote(ctx, cl, nil, "", c.lastWarning(ctx, cl.Namespace, cl.object.UID()).Message, head)}
 	case kindOf(n.Object) == terraformKind:
 		return c.examineTerraform(ctx, cl, n)
 	case kindOf(n.Object) == fluxKind:
@@ -59,12 +59,22 @@ func (c *Client) examineTerraform(ctx context.Context, cl *Claim, n claim.NodeSt
 	case err != nil:
 		return unreadable("its Terraform object", err)
 	}
+	if n.Reason == claim.ReasonDestroyFailed {
+		return c.examineDestroy(ctx, cl, o)
+	}
 	if text := terraformError(o, n); text != "" {
 		return Advice{Cause: c.quote(ctx, cl, secretsNamedIn(o["spec"]), "", text, diagnostic)}
 	}
-	// tofu-controller says nothing of a runner that cannot start.
+	// tofu-controller says nothing of a runner that is lost, or that cannot start.
+	if c.lostRun(ctx, cl, n) != nil {
+		lost := Advice{Cause: []string{"the pod " + redact.Line(runnerName(n.Object.Name)) + " was lost in mid-run, and tofu-controller still waits for it"}}
+		if !cl.Retryable(n) {
+			lost.Next = []Step{cl.step("end that run", "purlin", "retry", cl.Name, n.ID)}
+		}
+		return lost
+	}
 	var runner corev1.Pod
-	if c.api.Get(ctx, client.ObjectKey{Namespace: cl.Namespace, Name: n.Object.Name + "-tf-runner"}, &runner) != nil {
+	if c.api.Get(ctx, client.ObjectKey{Namespace: cl.Namespace, Name: runnerName(n.Object.Name)}, &runner) != nil {
 		return Advice{}
 	}
 	return c.examinePods(ctx, cl, []corev1.Pod{runner})
@@ -101,7 +111,7 @@ func (c *Client) quote(ctx context.Context, cl *Claim, named []string, title, te
 	}
 	var lines []string
 	for line := range strings.Lines(secrets.Clean(text)) {
-		line = strings.TrimRight(strings.TrimPrefix(line, "│ "), " \n")
+		line = secrets.Withhold(strings.TrimRight(strings.TrimPrefix(line, "│ "), " \n"))
 		if runes := []rune(line); len(runes) > longestLine {
 			line = string(runes[:longestLine]) + "..."
 		}
@@ -139,11 +149,11 @@ func diagnostic(lines []string) []string {
 }
 
 // lastWarning returns the latest warning about an object, if events can be read.
-func (c *Client) lastWarning(ctx context.Context, namespace, uid string) string {
+func (c *Client) lastWarning(ctx context.Context, namespace, uid string) corev1.Event {
 	var events corev1.EventList
 	err := c.api.List(ctx, &events, client.InNamespace(namespace), client.MatchingFields{"involvedObject.uid": uid, "type": corev1.EventTypeWarning})
 	if err != nil || len(events.Items) == 0 {
-		return ""
+		return corev1.Event{}
 	}
-	return slices.MaxFunc(events.Items, func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) }).Message
+	return slices.MaxFunc(events.Items, func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
 }

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/purlin-dev/purlin/internal/redact"
+	"github.com/purlin-dev/purlin/composer/redact"
 )
 
 // A Result is how a check came out.
@@ -34,7 +34,7 @@ type Finding struct {
 	Check     string `json:"check"`
 	Result    Result `json:"result"`
 	Message   string `json:"message"`
-	Mend      string `json:"mend,omitempty"`
+	Fix       string `json:"mend,omitempty"`
 }
 
 // An Account is a ServiceAccount.
@@ -61,20 +61,20 @@ func (c *Client) Check(ctx context.Context, namespace string, crossplane Account
 	return k.findings, ctx.Err()
 }
 
-func (k *checker) add(check string, r Result, message, mend string) {
-	k.findings = append(k.findings, Finding{Namespace: k.namespace, Check: check, Result: r, Message: redact.Line(message), Mend: redact.Line(mend)})
+func (k *checker) add(check string, r Result, message, fix string) {
+	k.findings = append(k.findings, Finding{Namespace: k.namespace, Check: check, Result: r, Message: redact.Line(message), Fix: redact.Line(fix)})
 }
 
 // found reports whether a read of what succeeded. If not, it adds the finding,
 // whose result for something that is absent is the given one.
-func (k *checker) found(check string, err error, absent Result, what, mend string) bool {
+func (k *checker) found(check string, err error, absent Result, what, fix string) bool {
 	switch {
 	case err == nil:
 		return true
 	case apierrors.IsForbidden(err):
 		k.add(check, Unknown, "you may not read "+what, "")
 	case apierrors.IsNotFound(err) || meta.IsNoMatchError(err):
-		k.add(check, absent, what+" is missing", mend)
+		k.add(check, absent, what+" is missing", fix)
 	default:
 		k.add(check, Fail, "cannot use "+what+": "+err.Error(), "")
 	}
@@ -97,7 +97,7 @@ type right struct {
 }
 
 // permitted asks the API server about an account's rights, in a namespace or in all, and adds the finding.
-func (k *checker) permitted(ctx context.Context, check string, a Account, namespace string, rights []right, passed, mend string) {
+func (k *checker) permitted(ctx context.Context, check string, a Account, namespace string, rights []right, passed, fix string) {
 	const mostNamed = 3
 	var lacks []string
 	for _, r := range rights {
@@ -126,7 +126,7 @@ func (k *checker) permitted(ctx context.Context, check string, a Account, namesp
 		lacks = append(lacks[:mostNamed], fmt.Sprintf("%d more kinds", len(lacks)-mostNamed))
 	}
 	if len(lacks) > 0 {
-		k.add(check, Fail, a.String()+" may not "+strings.Join(lacks, "; nor "), mend)
+		k.add(check, Fail, a.String()+" may not "+strings.Join(lacks, "; nor "), fix)
 		return
 	}
 	k.add(check, Pass, a.String()+" "+passed, "")

@@ -34,7 +34,10 @@ func (k *checker) tenant(ctx context.Context, o *offer) {
 		return
 	}
 	k.add("Environment", Pass, env.Name, "")
-	k.runner(ctx, env)
+	if env.RunsTerraform() {
+		k.runner(ctx, env)
+		k.runnerNames(ctx)
+	}
 	for _, name := range slices.Sorted(maps.Keys(env.Sources)) {
 		k.source(ctx, env.Sources[name])
 	}
@@ -62,15 +65,32 @@ func (k *checker) runner(ctx context.Context, env catalog.Environment) {
 	}
 }
 
+// runnerNames checks what lets a retry end the run of a lost runner. A controller that cannot be read has its own finding.
+func (k *checker) runnerNames(ctx context.Context) {
+	const check = "Runner"
+	controller, err := k.tofuController(ctx)
+	if err != nil {
+		return
+	}
+	if !controller.callsByName() {
+		k.add(check, Warn, errByAddress.Error()+" for a lost one", "apply each namespace's file from purlin package, and then set usePodSubdomainResolution=true in the chart")
+		return
+	}
+	_, err = k.get(ctx, kind{"v1", "Service"}, k.namespace, runnerService)
+	if k.found(check, err, Fail, "the Service "+runnerService, "tofu-controller finds runners through it; apply this namespace's file from purlin package") {
+		k.add(check, Pass, "purlin retry can end the run of a lost one", "")
+	}
+}
+
 func (k *checker) source(ctx context.Context, s catalog.Source) {
 	const check = "Modules"
 	s.Namespace = cmp.Or(s.Namespace, k.namespace)
-	what, result, mend := "the "+s.Kind+" "+s.Name, Fail, "create it in "+s.Namespace+", pointing at the catalog's Terraform modules"
+	what, result, fix := "the "+s.Kind+" "+s.Name, Fail, "create it in "+s.Namespace+", pointing at the catalog's Terraform modules"
 	if s.Open {
-		result, mend = Warn, "only claims that name a module of their own need it; create it in "+s.Namespace
+		result, fix = Warn, "only claims that name a module of their own need it; create it in "+s.Namespace
 	}
 	o, err := k.get(ctx, kind{"source.toolkit.fluxcd.io/v1", s.Kind}, s.Namespace, s.Name)
-	if !k.found(check, err, result, what, mend) {
+	if !k.found(check, err, result, what, fix) {
 		return
 	}
 	ready := o.Condition("Ready")

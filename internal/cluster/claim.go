@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/redact"
 	"github.com/purlin-dev/purlin/composer/resource"
-	"github.com/purlin-dev/purlin/internal/redact"
 )
 
 // A Claim is an AppWithInfra as it was read.
@@ -22,7 +22,18 @@ type Claim struct {
 	Status          claim.Status
 
 	object resource.Object
+	// tornDown says that the claim was deleted, and that Status was put together from what is left of it.
+	tornDown bool
+	// gone says that nothing is left.
+	gone bool
 }
+
+// Gone returns the claim as it is once its teardown has ended.
+func (cl *Claim) Gone() *Claim {
+	return &Claim{Name: cl.Name, Namespace: cl.Namespace, tornDown: true, gone: true}
+}
+
+func (cl *Claim) deleted() bool { return cl.tornDown || cl.object.Terminating() }
 
 // ErrNoClaim is in the chain of the error for a claim that does not exist.
 var ErrNoClaim = errors.New("there is no claim")
@@ -154,8 +165,8 @@ func (cl *Claim) dependants(id string) []claim.NodeStatus {
 	return found
 }
 
-// lender returns the claim that owns a node, if this one only refers to it.
-func (cl *Claim) lender(id string) (name, node string) {
+// owner returns the claim that owns a node, if this one only refers to it.
+func (cl *Claim) owner(id string) (name, node string) {
 	key, _ := strings.CutPrefix(id, "infra.")
 	ref := cl.object.Map("spec", "infra", key, "ref")
 	if key == id || ref == nil {

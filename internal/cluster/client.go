@@ -1,8 +1,9 @@
 // Package cluster reads and steers the claims in a cluster: what status,
 // approve, retry, override, orphans and check do, apart from printing it.
 //
-// It writes nothing but a claim's three steering annotations. Text that it
-// returns is printable, and holds none of the claim's sensitive values.
+// It writes nothing but a claim's three steering annotations, and the pod that
+// ends a lost run. Text that it returns is printable, and holds none of the
+// claim's sensitive values.
 package cluster
 
 import (
@@ -18,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
@@ -39,12 +41,17 @@ var (
 
 type kind struct{ apiVersion, name string }
 
+func (k kind) String() string { return "the kind " + k.name + " (" + k.apiVersion + ")" }
+
 func kindOf(r claim.ObjectRef) kind { return kind{r.APIVersion, r.Kind} }
 
 // A Client talks to one cluster.
 type Client struct {
-	api  client.Client
-	pods rest.Interface
+	api    client.Client
+	pods   rest.Interface
+	server discovery.ServerVersionInterface
+	// kinds holds those of the cluster's catalog, once that has been read.
+	kinds []kind
 }
 
 // New returns a client. It makes no request.
@@ -70,7 +77,7 @@ func New(config *rest.Config) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the kubeconfig: %w", err)
 	}
-	return &Client{api: api, pods: pods}, nil
+	return &Client{api: api, pods: pods, server: discovery.NewDiscoveryClient(pods)}, nil
 }
 
 func (c *Client) get(ctx context.Context, k kind, namespace, name string) (resource.Object, error) {

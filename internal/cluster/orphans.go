@@ -18,10 +18,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/redact"
 	"github.com/purlin-dev/purlin/composer/resource"
-	"github.com/purlin-dev/purlin/internal/redact"
 )
 
 // An Orphan is something that a claim left behind.
@@ -38,8 +37,12 @@ type Orphan struct {
 	// Claim and Node say whose an object was.
 	Claim string `json:"claim,omitempty"`
 	Node  string `json:"node,omitempty"`
-	// Deleting marks a Terraform object that has not finished going.
+	// Deleting marks an object that is going, or waits for its turn to.
 	Deleting bool `json:"deleting,omitempty"`
+	// Destroys marks a Terraform object whose resources go with it.
+	Destroys bool `json:"destroys,omitempty"`
+	// Error holds lines from the failure that keeps it from going.
+	Error []string `json:"error,omitempty"`
 }
 
 // Orphans returns those of a namespace, or of all if it is empty, and notes on
@@ -64,9 +67,14 @@ func (c *Client) Orphans(ctx context.Context, namespace string) (orphans []Orpha
 		return slices.ContainsFunc(claims, func(cl *Claim) bool { return cl.object.UID() == o.Controller().Text("uid") })
 	}
 	for _, o := range terraforms {
-		if o.Label(claim.LabelClaim) != "" && !claimed(o) {
-			orphans = append(orphans, orphanOf(o))
+		if o.Label(claim.LabelClaim) == "" || claimed(o) {
+			continue
 		}
+		orphan := orphanOf(o)
+		if o.Terminating() {
+			orphan.Error = c.examineDestroy(ctx, &Claim{Name: orphan.Claim, Namespace: orphan.Namespace}, o).Cause
+		}
+		orphans = append(orphans, orphan)
 	}
 	retained, notes := c.retained(ctx, namespace)
 	for _, o := range retained {
@@ -83,35 +91,26 @@ func (c *Client) Orphans(ctx context.Context, namespace string) (orphans []Orpha
 func orphanOf(o resource.Object) Orphan {
 	return Orphan{
 		Namespace: namespaceOf(o), Kind: o.Ref().Kind, Name: o.Ref().Name, Created: o.Time("metadata", "creationTimestamp"),
-		Claim: o.Label(claim.LabelClaim), Node: o.Label(claim.LabelNode), Deleting: o.Terminating(),
+		Claim: o.Label(claim.LabelClaim), Node: o.Label(claim.LabelNode), Deleting: goesWithClaim(o), Destroys: destroys(o),
 	}
 }
 
 // retained returns the objects that their namespace co-owns, which is how one
 // that is not Terraform outlives its claim.
 func (c *Client) retained(ctx context.Context, namespace string) (found []resource.Object, notes []string) {
-	o, err := c.offer(ctx)
-	if err != nil {
-		notes = append(notes, "only the built-in catalog's kinds were searched, as the Composition cannot be read")
-		o = &offer{}
-		if o.catalog, err = catalog.Builtin(); err != nil {
-			return nil, append(notes, err.Error())
-		}
-	}
-	for _, k := range o.catalog.Kinds() {
-		if (kind{k.APIVersion, k.Kind}) == terraformKind {
+	kinds, notes := c.composedKinds(ctx)
+	for _, k := range kinds {
+		if k == terraformKind {
 			continue
 		}
-		objects, err := c.list(ctx, kind{k.APIVersion, k.Kind}, namespace, client.HasLabels{claim.LabelClaim})
+		objects, err := c.list(ctx, k, namespace, client.HasLabels{claim.LabelClaim})
 		switch {
 		case apierrors.IsForbidden(err):
-			notes = append(notes, "you may not list the kind "+k.Kind)
+			notes = append(notes, "you may not list the kind "+k.name)
 		case err != nil && !meta.IsNoMatchError(err):
-			notes = append(notes, redact.Line(fmt.Sprintf("cannot list the kind %s: %s", k.Kind, err)))
+			notes = append(notes, redact.Line(fmt.Sprintf("cannot list the kind %s: %s", k.name, err)))
 		}
-		found = append(found, slices.DeleteFunc(objects, func(o resource.Object) bool {
-			return !slices.ContainsFunc(o.List("metadata", "ownerReferences"), func(owner resource.Object) bool { return owner.Text("kind") == "Namespace" })
-		})...)
+		found = append(found, slices.DeleteFunc(objects, func(o resource.Object) bool { return !anchored(o) })...)
 	}
 	return found, notes
 }

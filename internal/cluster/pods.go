@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/purlin-dev/purlin/internal/redact"
+	"github.com/purlin-dev/purlin/composer/redact"
 )
 
 // A trouble is what is wrong with a pod.
@@ -41,7 +41,7 @@ func (c *Client) examinePods(ctx context.Context, cl *Claim, pods []corev1.Pod) 
 		return Advice{}
 	}
 	if t.vague {
-		if t.detail = c.lastWarning(ctx, cl.Namespace, string(t.pod.UID)); t.detail == "" {
+		if t.detail = c.lastWarning(ctx, cl.Namespace, string(t.pod.UID)).Message; t.detail == "" {
 			return Advice{}
 		}
 	}
@@ -51,6 +51,10 @@ func (c *Client) examinePods(ctx context.Context, cl *Claim, pods []corev1.Pod) 
 	a := Advice{Cause: []string{redact.Line("pod " + t.pod.Name + ": " + t.what)}}
 	if t.container == "" {
 		a.Cause = append(a.Cause, c.quote(ctx, cl, named, "", t.detail, head)...)
+		// The kubelet has one reason for every fault of configuration, so only its text tells this one.
+		if strings.Contains(t.detail, "runAsNonRoot") {
+			a.Cause = append(a.Cause, "The image's user is root, or a name. Set security.runAsUser to a user id that it works with.")
+		}
 		a.Next = []Step{cl.step("see the pod's events", "kubectl", "describe", "pod", t.pod.Name)}
 		return a
 	}
@@ -83,6 +87,8 @@ func troubleOf(pod *corev1.Pod) *trouble {
 	for _, s := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		switch waiting, ended, last := s.State.Waiting, s.State.Terminated, s.LastTerminationState.Terminated; {
 		case s.Ready || ended != nil && (ended.ExitCode == 0 || isSidecar(pod, s.Name) && pod.Status.Phase == corev1.PodFailed):
+		case ended != nil && last != nil: // A kubelet shows this, and not CrashLoopBackOff, for much of each wait.
+			return &trouble{pod: pod, what: "CrashLoopBackOff: " + exit(s.Name, ended), detail: ended.Message, container: s.Name}
 		case ended != nil:
 			return &trouble{pod: pod, what: exit(s.Name, ended), detail: ended.Message, container: s.Name}
 		case waiting != nil && waiting.Reason == "CrashLoopBackOff" && last != nil:

@@ -10,11 +10,16 @@ import (
 	"strings"
 
 	"github.com/purlin-dev/purlin/composer/claim"
-	"github.com/purlin-dev/purlin/internal/redact"
+	"github.com/purlin-dev/purlin/composer/redact"
 )
 
-// Deleting is the phase in a Report of a claim that is being deleted.
-const Deleting claim.Phase = "Deleting"
+// The phases that only a Report has.
+const (
+	// Deleting is a claim that was deleted, and still has objects.
+	Deleting claim.Phase = "Deleting"
+	// Deleted is one whose teardown has ended.
+	Deleted claim.Phase = "Deleted"
+)
 
 // A Report is a claim's status, for a person or a script to act on.
 type Report struct {
@@ -66,11 +71,16 @@ func (cl *Claim) Report() *Report {
 		r.Nodes = append(r.Nodes, Node{NodeStatus: n, InTheWay: inTheWay(n)})
 	}
 	switch {
-	case cl.object.Terminating():
+	case cl.gone:
+		r.Phase, r.Message = Deleted, "its teardown has ended; purlin orphans lists what it retained"
+	case cl.tornDown && len(s.Nodes) > 0:
+		r.Phase = Deleting
+	case cl.deleted():
 		r.Phase, r.Message, r.Nodes = Deleting, "its objects are being removed, dependants first", []Node{}
 	case s.Phase == "":
 		r.Phase, r.Message = claim.Progressing, "Purlin has not seen this claim yet"
-	case !cl.current():
+	// Crossplane raises the generation whenever it adds an object, so a release under way often lags by one.
+	case !cl.current() && s.Phase != claim.Progressing:
 		r.Phase, r.Message = claim.Progressing, fmt.Sprintf("Purlin has not seen the latest change yet; before it the claim was %s", s.Phase)
 	}
 	switch {
@@ -108,8 +118,9 @@ func (c *Client) Diagnose(ctx context.Context, cl *Claim) *Report {
 	switch {
 	case cl.paused():
 		r.Next = []Step{cl.step("resume it", "kubectl", "annotate", claim.Plural, cl.Name, pausedAnnotation+"-")}
-	case r.Phase == Deleting:
+	case r.Phase == Deleting && len(r.Nodes) == 0:
 		r.Next = []Step{cl.step("see what remains", "kubectl", "get", "usages.protection.crossplane.io,terraforms")}
+	case cl.deleted():
 	case cl.unsynced():
 		synced := cl.object.Condition("Synced")
 		r.Cause = c.quote(ctx, cl, nil, "", cmp.Or(synced.Text("message"), synced.Text("reason")), head)
@@ -139,10 +150,13 @@ func (c *Client) Diagnose(ctx context.Context, cl *Claim) *Report {
 
 // remedies returns the commands of ours that would move a node.
 func (cl *Claim) remedies(n claim.NodeStatus) []Step {
+	if cl.deleted() {
+		return nil
+	}
 	var steps []Step
-	switch lender, _ := cl.lender(n.ID); {
-	case lender != "":
-		steps = append(steps, cl.step("see the claim that owns it", "purlin", "status", lender))
+	switch owner, _ := cl.owner(n.ID); {
+	case owner != "":
+		steps = append(steps, cl.step("see the claim that owns it", "purlin", "status", owner))
 	case cl.Approvable(n):
 		steps = append(steps, cl.step("see the change, and approve it", "purlin", "approve", cl.Name, n.ID))
 	case slices.Contains([]string{"RunnerMissing", "CRDMissing", "SourceMissing"}, n.Reason):

@@ -15,41 +15,57 @@ import (
 // refusal, which the same claim would meet again.
 var runFailures = []string{
 	"ApplyFailed", "PlanFailed", "InitFailed", "RunFailed", "SourceMissing", "OutputMissing",
-	"Drifted", "StateLocked", "Retrying", "DeadlineExceeded",
+	"Drifted", claim.ReasonStateLocked, "Retrying", "DeadlineExceeded",
 }
 
 // Retryable reports whether a retry would make a node run again.
 func (cl *Claim) Retryable(n claim.NodeStatus) bool {
-	if lender, _ := cl.lender(n.ID); lender != "" || n.Phase != claim.Failed && n.Phase != claim.Degraded {
+	if owner, _ := cl.owner(n.ID); owner != "" || n.Phase != claim.Failed && n.Phase != claim.Degraded {
 		return false
 	}
 	runs := kindOf(n.Object) == terraformKind || kindOf(n.Object) == fluxKind
 	return n.Reason == "JobFailed" || n.Reason == claim.ReasonRolledBack || runs && slices.Contains(runFailures, n.Reason)
 }
 
-// Retry tries the named node again or, if id is empty, the only one that has failed. It returns that node, as it was.
-func (c *Client) Retry(ctx context.Context, cl *Claim, id string, now time.Time) (n claim.NodeStatus, err error) {
+// Retry tries the named node again or, if id is empty, the only one that has failed. It returns that node, as it was,
+// and whether it first had to end a run whose runner was lost.
+func (c *Client) Retry(ctx context.Context, cl *Claim, id string, now time.Time) (n claim.NodeStatus, lost bool, err error) {
 	err = c.steer(ctx, cl, claim.AnnotationRetry, func(cl *Claim, entries []string) ([]string, error) {
-		if n, err = cl.pick(id, "has a failure that a retry could mend", cl.Retryable); err != nil {
+		if n, err = cl.pick(id, "has a failure that a retry could fix", cl.Retryable); err != nil {
 			return nil, err
 		}
-		if !cl.Retryable(n) {
+		if run := c.lostRun(ctx, cl, n); run != nil {
+			if err := c.endRun(ctx, run); err != nil {
+				return nil, fmt.Errorf("cannot end the run of %s, whose runner is gone: %w; restart tofu-controller, or ask the platform team", n.ID, err)
+			}
+			lost = true
+		}
+		// A plan that waits is no failure, so it is made afresh only if its node is named.
+		if !lost && !cl.Retryable(n) && n.Reason != claim.ReasonPlanPending {
 			return nil, fmt.Errorf("a retry would do nothing: %s", cl.whyNoRetry(n))
 		}
+		token := now.UTC().Format(time.RFC3339Nano)
+		if !lost && n.Reason == claim.ReasonStateLocked {
+			lock, err := c.staleLock(ctx, cl, n)
+			if err != nil {
+				return nil, err
+			}
+			token += claim.RetryUnlocks + lock
+		}
 		// The other nodes keep their tokens: to a rolled-back one, losing it is a retry.
-		return append(cl.others(entries, n.ID), n.ID+"="+now.UTC().Format(time.RFC3339Nano)), nil
+		return append(cl.others(entries, n.ID), n.ID+"="+token), nil
 	})
-	return n, err
+	return n, lost, err
 }
 
 func (cl *Claim) whyNoRetry(n claim.NodeStatus) string {
-	lender, theirs := cl.lender(n.ID)
+	owner, theirs := cl.owner(n.ID)
 	switch {
-	case lender != "":
-		return fmt.Sprintf("%s is %s of the claim %s; retry it there", n.ID, theirs, lender)
+	case owner != "":
+		return fmt.Sprintf("%s is %s of the claim %s; retry it there", n.ID, theirs, owner)
 	case n.Phase == claim.Ready:
 		return n.ID + " is ready"
-	case n.Object.Kind == "Deployment" && (n.Reason == "DeadlineExceeded" || n.Phase == claim.Degraded):
+	case (n.Object.Kind == "Deployment" || n.Object.Kind == "StatefulSet") && (n.Reason == "DeadlineExceeded" || n.Phase == claim.Degraded):
 		return n.Message + "; Kubernetes keeps trying its pods"
 	}
 	return n.Message
@@ -64,6 +80,6 @@ func (c *Client) AwaitChange(ctx context.Context, cl *Claim, was claim.NodeStatu
 			return false, err
 		}
 		n := fresh.Status.Node(was.ID)
-		return n.Phase != was.Phase || n.Reason != was.Reason || n.Revision != was.Revision, nil
+		return n.Phase != was.Phase || n.Reason != was.Reason || n.Revision != was.Revision || n.Approval != was.Approval, nil
 	}) == nil
 }

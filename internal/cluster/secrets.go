@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/purlin-dev/purlin/composer/claim"
-	"github.com/purlin-dev/purlin/internal/redact"
+	"github.com/purlin-dev/purlin/composer/redact"
 )
 
 // secrets holds what must not be shown of one claim.
@@ -23,13 +23,13 @@ type secrets struct {
 	inputs map[string][]string
 }
 
-// secretsOf reads the Secrets of a claim and of those that it borrows from, and
+// secretsOf reads the Secrets of a claim and of those whose entries it refers to, and
 // the named ones. If it fails, no log, error or plan may be shown.
 func (c *Client) secretsOf(ctx context.Context, cl *Claim, named []string) (*secrets, error) {
 	owners := []string{cl.Name}
 	for _, n := range cl.Status.Nodes {
-		if lender, _ := cl.lender(n.ID); lender != "" && !slices.Contains(owners, lender) {
-			owners = append(owners, lender)
+		if owner, _ := cl.owner(n.ID); owner != "" && !slices.Contains(owners, owner) {
+			owners = append(owners, owner)
 		}
 	}
 	var all []corev1.Secret

@@ -1,7 +1,7 @@
 // Bench measures the function over real gRPC, and the command line, and prints the tables of docs/performance.md.
 // It needs Linux.
 //
-//	go run ./test/bench [-cue ADDRESS] [-templating ADDRESS] [calls] [catalog] [memory] [commands]
+//	go run ./test/bench [-cue ADDRESS] [-templating ADDRESS] [calls] [catalog] [memory] [burst] [commands]
 //
 // The addresses are those of function-cue and function-go-templating, serving with --insecure on this machine.
 package main
@@ -53,12 +53,12 @@ func main() {
 }
 
 func (b *bench) run(ctx context.Context, names []string) (err error) {
-	parts := map[string]func(context.Context) error{"calls": b.calls, "catalog": b.catalog, "memory": b.memory, "commands": b.commands}
+	parts := map[string]func(context.Context) error{"calls": b.calls, "catalog": b.catalog, "memory": b.memory, "burst": b.burst, "commands": b.commands}
 	if len(names) == 0 {
-		names = []string{"calls", "catalog", "commands", "memory"}
+		names = []string{"calls", "catalog", "commands", "memory", "burst"}
 	}
 	if i := slices.IndexFunc(names, func(name string) bool { return parts[name] == nil }); i >= 0 {
-		return fmt.Errorf("there is no part %q; there are calls, catalog, commands and memory", names[i])
+		return fmt.Errorf("there is no part %q; there are calls, catalog, commands, memory and burst", names[i])
 	}
 	if b.purlin == "" {
 		if b.purlin, err = controlplane.BuildPurlin(ctx); err != nil {

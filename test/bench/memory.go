@@ -49,6 +49,21 @@ func (b *bench) memory(ctx context.Context) error {
 	return nil
 }
 
+// burst sends the largest claim many times at once.
+func (b *bench) burst(ctx context.Context) error {
+	large, err := workload.Load(ctx, workload.Sizes[len(workload.Sizes)-1])
+	if err != nil {
+		return err
+	}
+	s, err := b.startPurlin(ctx)
+	if err != nil {
+		return err
+	}
+	defer s.stop()
+	meter.Table(fmt.Sprintf("A claim of %d buckets", large.Buckets), "Stage", "Calls", "CPU a call", "Peak memory")
+	return stage(ctx, s, "All at once", 0, callsAtOnce, same(large.Request))
+}
+
 func stage(ctx context.Context, s *server, title string, from, to int, request func(int) []byte) error {
 	before := s.CPU()
 	peak, err := s.Peak(func() error {

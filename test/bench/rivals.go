@@ -13,6 +13,7 @@ import (
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/test/bench/internal/workload"
 )
@@ -51,14 +52,16 @@ func (r rival) request(recorded *fnv1.RunFunctionRequest) *fnv1.RunFunctionReque
 	delete(composite.Map("status"), "nodes")
 	observed := &fnv1.State{Composite: &fnv1.Resource{Resource: workload.Struct(composite)}, Resources: map[string]*fnv1.Resource{}}
 	for _, live := range recorded.GetObserved().GetResources() {
-		o := withoutBookkeeping(live)
-		observed.Resources[scriptKey(o)] = &fnv1.Resource{Resource: workload.Struct(o)}
+		if o := withoutBookkeeping(live); !isPin(o) {
+			observed.Resources[scriptKey(o)] = &fnv1.Resource{Resource: workload.Struct(o)}
+		}
 	}
 	outputs := map[string]any{}
 	for _, found := range recorded.GetRequiredResources() {
 		for _, item := range found.GetItems() {
-			secret := resource.Object(item.GetResource().AsMap())
-			outputs[secret.Label(claim.LabelNode)] = secret["data"]
+			if o := resource.Object(item.GetResource().AsMap()); o.Ref().Kind == "Secret" {
+				outputs[o.Label(claim.LabelNode)] = o["data"]
+			}
 		}
 	}
 	return &fnv1.RunFunctionRequest{
@@ -76,6 +79,11 @@ func withoutBookkeeping(r *fnv1.Resource) resource.Object {
 	return o
 }
 
+// isPin reports whether an object is a pinned source or its Usage. Only Purlin makes those.
+func isPin(o resource.Object) bool {
+	return o.Text("kind") == graph.OCIRepository || o.Text("spec", "of", "kind") == graph.OCIRepository
+}
+
 var hash = regexp.MustCompile(`-[0-9a-f]{8,10}\b`)
 
 func scriptKey(o resource.Object) string {
@@ -90,6 +98,10 @@ func comparableObjects(rsp *fnv1.RunFunctionResponse) map[string]string {
 	objects := map[string]string{}
 	for _, r := range rsp.GetDesired().GetResources() {
 		o := withoutBookkeeping(r)
+		if isPin(o) {
+			continue
+		}
+		delete(o.Map("spec", "sourceRef"), "name")
 		text, _ := json.Marshal(o) // It came from protobuf.
 		objects[scriptKey(o)] = hash.ReplaceAllString(string(text), "")
 	}
@@ -105,7 +117,7 @@ func checkRival(ctx context.Context, s *server, req *fnv1.RunFunctionRequest, ca
 	want, got := comparableObjects(call.Response), comparableObjects(rsp)
 	for _, key := range slices.Concat(slices.Sorted(maps.Keys(want)), slices.Sorted(maps.Keys(got))) {
 		if note == "" && got[key] != want[key] {
-			note = "DIFFERS from Purlin in " + key + "; mend test/bench/scripts. It has `" + got[key] + "`, and Purlin `" + want[key] + "`"
+			note = "DIFFERS from Purlin in " + key + "; fix test/bench/scripts. It has `" + got[key] + "`, and Purlin `" + want[key] + "`"
 		}
 	}
 	if call.Buckets != workload.Sizes[0] {

@@ -19,7 +19,7 @@ import (
 	"k8s.io/client-go/util/keyutil"
 )
 
-// writeCertificates makes a CA and one loopback certificate, for every server and client of the plane, in the layout
+// writeCertificates makes a CA and one certificate, for every server and client of the plane, in the layout
 // that Crossplane and functions read. The API server accepts no client certificate, so it grants no rights there.
 func (p *Plane) writeCertificates(context.Context) error {
 	caKey, caErr := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
@@ -33,8 +33,8 @@ func (p *Plane) writeCertificates(context.Context) error {
 	}
 	leaf, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{
 		Subject:     pkix.Name{CommonName: "localhost"},
-		DNSNames:    []string{"localhost"},
-		IPAddresses: []net.IP{loopback},
+		DNSNames:    []string{"localhost", "*." + Domain, "*.s3." + Domain},
+		IPAddresses: []net.IP{loopback, net.ParseIP(planeAddress), net.ParseIP(apiService)},
 		NotBefore:   ca.NotBefore,
 		NotAfter:    ca.NotBefore.Add(30 * 24 * time.Hour),
 		KeyUsage:    x509.KeyUsageDigitalSignature,
@@ -47,21 +47,26 @@ func (p *Plane) writeCertificates(context.Context) error {
 	if err != nil {
 		return fmt.Errorf("cannot encode the key: %w", err)
 	}
-	p.ca = pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: ca.Raw})
+	p.CA = pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: ca.Raw})
 	return errors.Join(
-		os.WriteFile(p.path("certs", "ca.crt"), p.ca, 0o600),
+		os.WriteFile(p.path("certs", "ca.crt"), p.CA, 0o600),
 		os.WriteFile(p.path("certs", "tls.crt"), pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: leaf}), 0o600),
 		os.WriteFile(p.path("certs", "tls.key"), keyPEM, 0o600),
 	)
 }
 
+// Certificate returns the files with which a server on the plane serves TLS.
+func (p *Plane) Certificate() (certificate, key string) {
+	return p.path("certs", "tls.crt"), p.path("certs", "tls.key")
+}
+
 // mutualTLS returns a configuration that serves for either end of a connection.
 func (p *Plane) mutualTLS() (*tls.Config, error) {
-	pair, err := tls.LoadX509KeyPair(p.path("certs", "tls.crt"), p.path("certs", "tls.key"))
+	pair, err := tls.LoadX509KeyPair(p.Certificate())
 	if err != nil {
 		return nil, err
 	}
-	pool, err := cert.NewPoolFromBytes(p.ca)
+	pool, err := cert.NewPoolFromBytes(p.CA)
 	if err != nil {
 		return nil, err
 	}

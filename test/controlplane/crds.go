@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -31,17 +30,30 @@ func (p *Plane) installCRDs(ctx context.Context) error {
 		}
 		patterns = append(patterns, filepath.Join(dir, tool.pattern))
 	}
+	var wanted []string
 	if !p.config.WithoutTerraform {
-		patterns = append(patterns, terraformCRD())
+		wanted = append(wanted, terraformCRDs...)
 	}
 	if !p.config.WithoutLiqo {
-		patterns = append(patterns, liqoCRDs())
+		wanted = append(wanted, liqoCRDs...)
 	}
-	return p.installFiles(ctx, patterns...)
+	files, err := p.config.crdFiles(wanted)
+	if err != nil {
+		return err
+	}
+	return p.installFiles(ctx, append(patterns, files...)...)
 }
 
 // InstallLiqo installs Liqo's CRDs on a plane that started without them. Nothing acts on their objects.
-func (p *Plane) InstallLiqo(ctx context.Context) error { return p.InstallCRDs(ctx, liqoCRDs()) }
+func (p *Plane) InstallLiqo(ctx context.Context) error { return p.installLater(ctx, liqoCRDs) }
+
+func (p *Plane) installLater(ctx context.Context, names []string) error {
+	files, err := p.config.crdFiles(names)
+	if err != nil {
+		return err
+	}
+	return p.InstallCRDs(ctx, files...)
+}
 
 // InstallCRDs installs CRDs, from files or patterns for them, on a running plane, and sees that Crossplane finds them.
 // It drops its cache of schemas when a CRD changes, but the API server publishes a schema a moment later, and a
@@ -87,15 +99,28 @@ func (p *Plane) installFiles(ctx context.Context, patterns ...string) error {
 	return p.awaitUsable(ctx, objects)
 }
 
-func terraformCRD() string { return filepath.Join(crdDir(), "infra.contrib.fluxcd.io*.yaml") }
-func liqoCRDs() string     { return filepath.Join(crdDir(), "*liqo.io*.yaml") }
+// The files of tofu-controller's and Liqo's CRDs, by the names that those projects give them.
+var (
+	terraformCRDs = []string{"infra.contrib.fluxcd.io_terraforms.yaml"}
+	liqoCRDs      = []string{"core.liqo.io_foreignclusters.yaml", "offloading.liqo.io_namespaceoffloadings.yaml", "offloading.liqo.io_virtualnodes.yaml"}
+)
 
-// crdDir returns the folder of tofu-controller's and Liqo's CRDs. Neither project has a Go module to read them from,
-// so the real ones are used where they lie beside the checkout, and otherwise stand-ins that accept any field.
-func crdDir() string {
-	upstream := filepath.Join(tools.Root(), "..", "shared", "upstream", "crds")
-	if _, err := os.Stat(upstream); err == nil {
-		return upstream
+var realCRDs = tools.Upstream{
+	Variable: "PURLIN_CRDS", Default: "crds",
+	Contents: "a folder with the CRDs from the repositories of tofu-controller and Liqo, as docs/testing.md shows",
+}
+
+// crdFiles returns the paths of some of those CRDs. A test never falls back to the
+// stand-ins: against them, an object with a misspelt field would pass.
+func (c Config) crdFiles(names []string) (paths []string, err error) {
+	dir := filepath.Join(tools.Root(), "test", "controlplane", "crds")
+	if !c.StandInCRDs && len(names) > 0 {
+		if dir, err = realCRDs.Path(names...); err != nil {
+			return nil, err
+		}
 	}
-	return filepath.Join(tools.Root(), "test", "controlplane", "crds")
+	for _, name := range names {
+		paths = append(paths, filepath.Join(dir, name))
+	}
+	return paths, nil
 }

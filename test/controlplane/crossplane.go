@@ -49,6 +49,9 @@ subjects: [{kind: ServiceAccount, name: crossplane, namespace: crossplane-system
 
 // startCrossplane installs the caller's manifests and runs Crossplane until they can be used.
 func (p *Plane) startCrossplane(ctx context.Context) error {
+	if p.config.Node {
+		return nil
+	}
 	source, err := tools.SourceDir(ctx, "crossplane")
 	if err != nil {
 		return err
@@ -163,7 +166,7 @@ func (p *Plane) installUsageWebhook(ctx context.Context, source string, port int
 		for _, webhook := range webhooks {
 			webhook := webhook.(map[string]any)
 			path, _, _ := unstructured.NestedString(webhook, "clientConfig", "service", "path")
-			webhook["clientConfig"] = map[string]any{"url": "https://" + address(port) + path, "caBundle": base64.StdEncoding.EncodeToString(p.ca)}
+			webhook["clientConfig"] = map[string]any{"url": "https://" + address(port) + path, "caBundle": base64.StdEncoding.EncodeToString(p.CA)}
 		}
 	}
 	return p.apply(ctx, configurations...)

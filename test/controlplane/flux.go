@@ -21,7 +21,7 @@ func (p *Plane) startFlux(ctx context.Context) error {
 	for name, args := range map[string][]string{
 		"source-controller": {
 			"--storage-path=" + p.path("storage"), "--storage-addr=" + storage, "--storage-adv-addr=" + storage,
-			"--watch-label-selector=!" + publishedLabel,
+			"--watch-label-selector=!" + shardLabel,
 		},
 		"kustomize-controller": {"--requeue-dependency=2s"},
 	} {

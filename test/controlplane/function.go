@@ -33,15 +33,15 @@ metadata:
 spec: {package: "example.invalid/function-purlin:v0.0.0"}
 `
 
-// BuildPurlin builds the checkout's binary into its bin folder and returns the path. Call it before Isolate, in case
+// BuildPurlin builds a static binary into the checkout's bin folder and returns the path. Call it before Isolate, in case
 // a module must be downloaded. After Isolate it only returns that path.
 func BuildPurlin(ctx context.Context) (string, error) {
 	path := filepath.Join(tools.Root(), "bin", "purlin")
 	if Isolated() {
 		return path, nil
 	}
-	cmd := exec.CommandContext(ctx, "go", "build", "-o", path, ".")
-	cmd.Dir = tools.Root()
+	cmd := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", path, ".")
+	cmd.Dir, cmd.Env = tools.Root(), append(cmd.Environ(), "CGO_ENABLED=0")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("cannot build purlin: %w\n%s", err, out)
 	}

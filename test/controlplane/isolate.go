@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -19,9 +17,9 @@ import (
 const (
 	isolatedEnv = "PURLIN_ISOLATED"
 	keepEnv     = "PURLIN_KEEP"
-	// hostListenerFD is where the isolated process inherits a listener on the host's loopback. A socket stays in the
-	// namespace that made it, so this is the one way in.
-	hostListenerFD = 3
+	// The isolated process inherits two listeners on the host's loopback, at these descriptors. A socket stays in the
+	// namespace that made it, so they are the only ways in.
+	apiListenerFD, appListenerFD = 3, 4
 )
 
 // FluxPrograms are the extra programs that Config.Flux needs. Pass them to Isolate.
@@ -37,7 +35,8 @@ func Isolated() bool { return os.Getenv(isolatedEnv) != "" }
 // needs, and the extra programs, which are names that tools.Path knows.
 func Isolate(extra ...string) {
 	if Isolated() {
-		syscall.CloseOnExec(hostListenerFD)
+		syscall.CloseOnExec(apiListenerFD)
+		syscall.CloseOnExec(appListenerFD)
 		exitOn(raiseLoopback())
 		return
 	}
@@ -63,6 +62,11 @@ func install(ctx context.Context, extra []string) error {
 			return err
 		}
 	}
+	if RunnerPods() {
+		if err := InstallNode(ctx); err != nil {
+			return err
+		}
+	}
 	for _, name := range append([]string{"crossplane"}, FluxPrograms...) {
 		if _, err := tools.SourceDir(ctx, name); err != nil {
 			return err
@@ -76,16 +80,11 @@ func rerun() error {
 	if err != nil {
 		return err
 	}
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: loopback})
-	if err != nil {
+	api, apiErr := listenOnHost()
+	app, appErr := listenOnHost()
+	if err := errors.Join(apiErr, appErr); err != nil {
 		return err
 	}
-	defer listener.Close()
-	inherited, err := listener.File()
-	if err != nil {
-		return err
-	}
-	defer inherited.Close()
 
 	// A run that panics or is interrupted cannot remove its own files.
 	temp, err := os.MkdirTemp("", "purlin-")
@@ -99,7 +98,7 @@ func rerun() error {
 	cmd := exec.Command(self, os.Args[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	cmd.Env = append(os.Environ(), isolatedEnv+"=1", "TMPDIR="+temp)
-	cmd.ExtraFiles = []*os.File{inherited}
+	cmd.ExtraFiles = []*os.File{api, app}
 	if cmd.SysProcAttr, err = isolatedAttr(); err != nil {
 		return err
 	}
@@ -116,39 +115,4 @@ func rerun() error {
 		}
 	}()
 	return cmd.Wait()
-}
-
-// expose relays the inherited host port to the same port in this namespace, and returns its number.
-// One address, and so one kubeconfig, then works on both sides.
-func (p *Plane) expose() (int, error) {
-	file := os.NewFile(hostListenerFD, "host listener")
-	defer file.Close()
-	listener, err := net.FileListener(file)
-	if err != nil {
-		return 0, fmt.Errorf("cannot expose the API server, which only one plane of a process can: %w", err)
-	}
-	p.onStop(func() { _ = listener.Close() })
-	go func() {
-		for {
-			outside, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go relay(outside, listener.Addr().String())
-		}
-	}()
-	return listener.Addr().(*net.TCPAddr).Port, nil
-}
-
-func relay(outside net.Conn, addr string) {
-	defer outside.Close()
-	inside, err := net.Dial("tcp", addr)
-	if err != nil {
-		return
-	}
-	go func() {
-		defer inside.Close()
-		_, _ = io.Copy(inside, outside)
-	}()
-	_, _ = io.Copy(outside, inside)
 }

@@ -43,7 +43,7 @@ func (p *Plane) startAPIServer(ctx context.Context) (err error) {
 
 	port := nextPort()
 	if p.config.Expose {
-		if port, err = p.expose(); err != nil {
+		if port, err = p.exposeAPIServer(); err != nil {
 			return err
 		}
 	}
@@ -51,24 +51,25 @@ func (p *Plane) startAPIServer(ctx context.Context) (err error) {
 	if err := os.WriteFile(p.path("tokens.csv"), []byte(token+",admin,admin,system:masters\n"), 0o600); err != nil {
 		return err
 	}
-	key := p.path("certs", "tls.key")
+	key, policies := p.path("certs", "tls.key"), strconv.FormatBool(RunnerPods())
 	if _, err := p.runTool(ctx, "kube-apiserver", nil,
 		"--etcd-servers=http://"+etcd,
-		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
+		"--advertise-address="+planeAddress, "--endpoint-reconciler-type=master-count",
 		"--secure-port="+strconv.Itoa(port), "--tls-cert-file="+p.path("certs", "tls.crt"), "--tls-private-key-file="+key,
 		"--token-auth-file="+p.path("tokens.csv"), "--authorization-mode=RBAC",
 		"--service-account-issuer=https://kubernetes.default.svc",
 		"--service-account-key-file="+key, "--service-account-signing-key-file="+key,
-		"--service-cluster-ip-range=10.96.0.0/16", "--kubelet-preferred-address-types=InternalIP",
+		"--service-cluster-ip-range="+serviceRange, "--kubelet-preferred-address-types=InternalIP",
 		// No controller would lift the not-ready taint that this plugin gives a new node.
 		"--disable-admission-plugins=TaintNodesByCondition",
 		"--enable-priority-and-fairness=false", "--profiling=false",
+		"--feature-gates=MutatingAdmissionPolicy="+policies, "--runtime-config=admissionregistration.k8s.io/v1beta1="+policies,
 	); err != nil {
 		return err
 	}
 
 	p.RESTConfig = &rest.Config{Host: "https://" + address(port), BearerToken: token, QPS: -1}
-	p.RESTConfig.CAData = p.ca
+	p.RESTConfig.CAData = p.CA
 	if p.Kubeconfig, err = p.writeKubeconfig("admin", clientcmdapi.AuthInfo{Token: token}); err != nil {
 		return err
 	}
@@ -89,7 +90,11 @@ func (p *Plane) runControllerManager(ctx context.Context, controllers ...string)
 }
 
 func (p *Plane) startControllers(ctx context.Context) error {
-	if _, err := p.runControllerManager(ctx, controllers...); err != nil {
+	enabled := controllers
+	if p.hasNode() {
+		enabled = append([]string{"endpointslice"}, enabled...)
+	}
+	if _, err := p.runControllerManager(ctx, enabled...); err != nil {
 		return err
 	}
 	_, err := p.runTool(ctx, "kube-scheduler", nil, "--kubeconfig="+p.Kubeconfig, "--secure-port=0", "--leader-elect=false")
@@ -118,7 +123,7 @@ func (p *Plane) writeKubeconfig(name string, user clientcmdapi.AuthInfo) (string
 	const entry = "purlin"
 	path := p.path(name + ".kubeconfig")
 	if err := clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{entry: {Server: p.RESTConfig.Host, CertificateAuthorityData: p.ca}},
+		Clusters:       map[string]*clientcmdapi.Cluster{entry: {Server: p.RESTConfig.Host, CertificateAuthorityData: p.CA}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{entry: &user},
 		Contexts:       map[string]*clientcmdapi.Context{entry: {Cluster: entry, AuthInfo: entry}},
 		CurrentContext: entry,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,12 +28,17 @@ type Config struct {
 	Record bool
 	// Manifests are YAML files, or patterns for them, to install: XRDs, Compositions, ClusterRoles, policies.
 	Manifests []string
+	// Node runs a real node in place of the stand-in kubelet, and Crossplane on it from its chart. The caller then
+	// installs Purlin as a user would, and leaves Function and Manifests out. See InstallNode.
+	Node bool
 	// Flux runs the real source-controller and kustomize-controller. Their CRDs are installed either way.
 	Flux bool
 	// WithoutTerraform leaves out the Terraform CRD and its controller, until InstallTerraform.
 	WithoutTerraform bool
 	// WithoutLiqo leaves out Liqo's CRDs, until InstallLiqo.
 	WithoutLiqo bool
+	// StandInCRDs installs CRDs that accept any field in place of tofu-controller's and Liqo's. It is not for tests.
+	StandInCRDs bool
 	// Expose lets the kubeconfig work from outside the network namespace too. One plane of a process can have it.
 	Expose bool
 	// Debug turns on the debug logs of the function and Crossplane.
@@ -49,13 +55,15 @@ type Plane struct {
 	Dir string
 	// Function is nil unless Config names one.
 	Function *Function
-	// Kubelet steers pods and adds nodes.
+	// Kubelet steers pods and adds nodes. It is nil with Config.Node.
 	Kubelet *kubelet.Kubelet
 	// Cloud steers the stand-in Terraform modules and tells what they did.
 	Cloud *standin.Cloud
+	// CA signs the certificate of every server on the plane, and HTTP is a client that trusts it. HTTP needs a node.
+	CA   []byte
+	HTTP *http.Client
 
 	config    Config
-	ca        []byte
 	artifacts *artifactServer
 
 	mu        sync.Mutex
@@ -80,15 +88,18 @@ func Start(ctx context.Context, config Config) (*Plane, error) {
 		p.writeCertificates,
 		p.startAPIServer,
 		p.installCRDs,
+		p.startNode,
 		p.startFunction,
 		p.startCrossplane,
 		// The garbage collector looks for new kinds only every 30 s, so it starts once the XRDs are established.
 		p.startControllers,
 		p.startArtifactServer,
+		p.startPinFetcher,
 		p.startTerraform,
 		p.startFlux,
 		p.startKubelet,
 		p.awaitControllers,
+		p.installCrossplane,
 	} {
 		if err := step(ctx); err != nil {
 			p.Stop()
@@ -156,6 +167,9 @@ func (p *Plane) runStandIn(log logr.Logger, run func(context.Context) error) {
 }
 
 func (p *Plane) startKubelet(ctx context.Context) error {
+	if p.config.Node {
+		return nil
+	}
 	log, err := p.standInLogger("kubelet")
 	if err != nil {
 		return err

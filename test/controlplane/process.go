@@ -36,8 +36,9 @@ func address(port int) string { return net.JoinHostPort(loopback.String(), strco
 
 // A process is a program that can be killed and started again. All its runs share one log.
 type process struct {
-	path, log string
-	args, env []string
+	path, dir, log string
+	args, env      []string
+	attr           *syscall.SysProcAttr
 
 	mu     sync.Mutex
 	pid    int           // Zero unless it is meant to be running.
@@ -57,7 +58,7 @@ func (c *process) start() error {
 	defer log.Close()
 
 	cmd := exec.Command(c.path, c.args...)
-	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = c.env, log, log, childAttr()
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = c.dir, c.env, log, log, c.attr
 	started, exited := make(chan error), make(chan struct{})
 	go func() {
 		runtime.LockOSThread() // The child dies with the thread that started it.
@@ -111,20 +112,37 @@ func (p *Plane) runTool(ctx context.Context, name string, env []string, args ...
 // run starts a program that lives until Stop. It inherits nothing of our environment but PATH, so that it finds no
 // credential, proxy or cluster of the user's.
 func (p *Plane) run(name, path string, env []string, args ...string) (*process, error) {
-	c := &process{path: path, log: p.logPath(name), args: args, env: slices.Concat(p.baseEnv(), env)}
+	c := &process{path: path, log: p.logPath(name), args: args, env: slices.Concat(p.baseEnv(), env), attr: childAttr()}
+	return c, p.supervise(c)
+}
+
+// supervise starts a process that Stop ends and Err reports.
+func (p *Plane) supervise(c *process) error {
 	if err := c.start(); err != nil {
-		return nil, err
+		return err
 	}
 	p.onStop(c.kill)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.processes = append(p.processes, c)
-	return c, nil
+	return nil
 }
+
+// Serve runs a program that the tools package knows until Stop, and waits until it listens on a port.
+func (p *Plane) Serve(ctx context.Context, name string, port int, env []string, args ...string) error {
+	if _, err := p.runTool(ctx, name, env, args...); err != nil {
+		return err
+	}
+	return p.await(ctx, name, listening(address(port)))
+}
+
+// Env is the whole environment of a command that acts on the plane as its administrator.
+func (p *Plane) Env() []string { return append(p.baseEnv(), "KUBECONFIG="+p.Kubeconfig) }
 
 func (p *Plane) baseEnv() []string {
 	return []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + p.path("home"), "TMPDIR=" + p.path("tmp"), "AWS_EC2_METADATA_DISABLED=true",
+		"SSL_CERT_FILE=" + p.path("certs", "ca.crt"),
 		// Every program here is written in Go, and a test machine is shorter of CPU than of memory.
 		"GOGC=400", "GOMEMLIMIT=1GiB",
 	}

@@ -14,7 +14,7 @@ func childAttr() *syscall.SysProcAttr {
 }
 
 func isolatedAttr() (*syscall.SysProcAttr, error) {
-	attr := &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Cloneflags: syscall.CLONE_NEWNET}
+	attr := &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Cloneflags: syscall.CLONE_NEWNET | syscall.CLONE_NEWNS}
 	if os.Geteuid() != 0 {
 		// Only the namespace's root keeps, across exec, the capability to raise its loopback.
 		attr.Cloneflags |= syscall.CLONE_NEWUSER
@@ -22,6 +22,24 @@ func isolatedAttr() (*syscall.SysProcAttr, error) {
 		attr.GidMappings = []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}}
 	}
 	return attr, nil
+}
+
+func nodeAttr() *syscall.SysProcAttr {
+	ids := []syscall.SysProcIDMap{{HostID: nodeFirstID, Size: nodeIDs}}
+	attr := childAttr()
+	attr.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWNET | unix.CLONE_NEWPID |
+		unix.CLONE_NEWUTS | unix.CLONE_NEWIPC | unix.CLONE_NEWCGROUP
+	attr.UidMappings, attr.GidMappings, attr.GidMappingsEnableSetgroups = ids, ids, true
+	attr.Credential = &syscall.Credential{} // The namespace's root, and no longer the machine's.
+	return attr
+}
+
+// coverFile mounts one file over another. It first keeps mounts from spreading out of the namespace.
+func coverFile(path, with string) error {
+	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
+		return fmt.Errorf("cannot keep mounts private: %w", err)
+	}
+	return unix.Mount(with, path, "", unix.MS_BIND, "")
 }
 
 func raiseLoopback() error {

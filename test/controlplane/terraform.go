@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/fluxcd/pkg/apis/meta"
@@ -29,8 +30,8 @@ exec '%s' "$@"
 
 const fluxNamespace = `{apiVersion: v1, kind: Namespace, metadata: {name: flux-system}}`
 
-// RealTofuController reports whether planes run the real tofu-controller. It works on one object at a time, so an
-// apply that a test blocks holds up every other object, and it needs neither a runner pod nor its ServiceAccount.
+// RealTofuController reports whether planes run the real tofu-controller. Without RunnerPods it works on one
+// object at a time, so an apply that a test blocks holds up every other object, and it needs no ServiceAccount.
 func RealTofuController() bool { return os.Getenv("TOFU_CONTROLLER_BIN") != "" }
 
 // InstallTerraform installs the Terraform CRD and starts its controller, on a plane that started without them.
@@ -43,7 +44,7 @@ func (p *Plane) InstallTerraform(ctx context.Context) error {
 
 // InstallTerraformCRD installs the Terraform CRD and starts no controller, for a caller that brings its own stand-in.
 func (p *Plane) InstallTerraformCRD(ctx context.Context) error {
-	return p.InstallCRDs(ctx, terraformCRD())
+	return p.installLater(ctx, terraformCRDs)
 }
 
 // RequestReconcile asks the controller of a Terraform object, or of one of Flux's, for a pass now. On an object that
@@ -78,7 +79,15 @@ func (p *Plane) startTofuController(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	controller, err := tofucontroller.New(p.RESTConfig, tofucontroller.Options{Tofu: wrapper, Env: p.baseEnv(), Dir: p.path("tmp"), Log: log})
+	env := p.baseEnv()
+	if p.config.Node {
+		mirror, err := tools.Providers(ctx)
+		if err != nil {
+			return err
+		}
+		env = append(env, "TF_CLI_CONFIG_FILE="+filepath.Join(mirror, tools.ProvidersConfig))
+	}
+	controller, err := tofucontroller.New(p.RESTConfig, tofucontroller.Options{Tofu: wrapper, Env: env, Dir: p.path("tmp"), Log: log})
 	if err != nil {
 		return err
 	}
@@ -90,23 +99,30 @@ func (p *Plane) startRealTofuController(ctx context.Context) error {
 	if err := p.Apply(ctx, "", fluxNamespace); err != nil {
 		return err
 	}
+	if RunnerPods() {
+		if err := p.prepareRunnerPods(ctx); err != nil {
+			return err
+		}
+		return p.runTofuManager(ctx, []string{"RUNNER_POD_IMAGE=" + runnerImage}, "--concurrent=16", callByName)
+	}
 	// The manager serves its own runner, on a fixed port. It would not notice that another one has taken it.
 	const runner = "127.0.0.1:30000"
 	if listening(runner)(ctx) == nil {
 		return fmt.Errorf("cannot run a second real tofu-controller in one process: %s is taken", runner)
 	}
-	health := address(nextPort())
-	env := []string{
-		"KUBECONFIG=" + p.Kubeconfig, "INSECURE_LOCAL_RUNNER=1", "RUNTIME_NAMESPACE=flux-system",
-		"PATH=" + p.path("bin") + string(os.PathListSeparator) + os.Getenv("PATH"),
-	}
-	if _, err := p.run("tofu-controller", os.Getenv("TOFU_CONTROLLER_BIN"), env,
-		"--concurrent=1", "--http-retry=1", "--metrics-addr="+address(nextPort()), "--health-addr="+health,
-	); err != nil {
-		return err
-	}
-	if err := p.await(ctx, "tofu-controller", answersOK(http.DefaultClient, "http://"+health+"/readyz")); err != nil {
+	env := []string{"INSECURE_LOCAL_RUNNER=1", "PATH=" + p.path("bin") + string(os.PathListSeparator) + os.Getenv("PATH")}
+	if err := p.runTofuManager(ctx, env, "--concurrent=1"); err != nil {
 		return err
 	}
 	return p.await(ctx, "tofu-controller's runner", listening(runner))
+}
+
+func (p *Plane) runTofuManager(ctx context.Context, env []string, args ...string) error {
+	health := address(nextPort())
+	env = append(env, "KUBECONFIG="+p.Kubeconfig, "RUNTIME_NAMESPACE=flux-system")
+	args = append(args, "--http-retry=1", "--metrics-addr="+address(nextPort()), "--health-addr="+health)
+	if _, err := p.run("tofu-controller", os.Getenv("TOFU_CONTROLLER_BIN"), env, args...); err != nil {
+		return err
+	}
+	return p.await(ctx, "tofu-controller", answersOK(http.DefaultClient, "http://"+health+"/readyz"))
 }

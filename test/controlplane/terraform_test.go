@@ -28,6 +28,7 @@ type terraform struct {
 	cloudName string
 
 	mu     sync.Mutex
+	seen   []*unstructured.Unstructured
 	states []string
 	told   int // How many states a test has accounted for.
 }
@@ -67,7 +68,7 @@ varsFrom: [{kind: ConfigMap, name: %[3]s}]`, module, controlplane.ModuleSource, 
 	go func() {
 		for event := range watch.ResultChan() {
 			if o, ok := event.Object.(*unstructured.Unstructured); ok {
-				tf.record(statusOf(o))
+				tf.record(o)
 			}
 		}
 	}()
@@ -81,19 +82,26 @@ func statusOf(o *unstructured.Unstructured) terraformStatus {
 	return status
 }
 
-// record notes a state as "<Ready's status> <its reason>@<its generation>, observed <generation>[, pending]".
-func (tf *terraform) record(status terraformStatus) {
+func (tf *terraform) record(o *unstructured.Unstructured) {
+	tf.mu.Lock()
+	defer tf.mu.Unlock()
+	tf.seen = append(tf.seen, o)
+	if state := statusOf(o).state(); state != "" {
+		tf.states = slices.Compact(append(tf.states, state))
+	}
+}
+
+// state returns "<Ready's status> <its reason>@<its generation>, observed <generation>[, pending]", or "" before there is one.
+func (status terraformStatus) state() string {
 	ready := apimeta.FindStatusCondition(status.Conditions, "Ready")
 	if ready == nil {
-		return
+		return ""
 	}
 	state := fmt.Sprintf("%s %s@%d, observed %d", ready.Status, ready.Reason, ready.ObservedGeneration, status.ObservedGeneration)
 	if status.Plan.Pending != "" {
 		state += ", pending"
 	}
-	tf.mu.Lock()
-	defer tf.mu.Unlock()
-	tf.states = slices.Compact(append(tf.states, state))
+	return state
 }
 
 func (tf *terraform) untold() []string {

@@ -121,7 +121,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 // Examples with a catalog or overlays of their own have their own tests.
 func TestExamplesRollOut(t *testing.T) {
 	for _, dir := range glob(t, "examples/*") {
-		if name := filepath.Base(dir); !slices.Contains([]string{"catalog", "fleet", "README.md"}, name) {
+		if name := filepath.Base(dir); !slices.Contains([]string{"catalog", "fleet", "gitea", "README.md"}, name) {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
 				out, err := shell(root, "purlin simulate examples/"+name, "")
@@ -133,9 +133,9 @@ func TestExamplesRollOut(t *testing.T) {
 
 func TestEveryReasonHasItsRemedy(t *testing.T) {
 	page := read(t, filepath.Join(root, "docs/status.md"))
-	reason := regexp.MustCompile(`(?:[rR]eason\w*(?::| =|, s.Message =)|s.Reason, s.Message = [\w.]+,|refuse\(|status\(|": +\{) ?"([A-Z]\w+)"`)
+	reason := regexp.MustCompile(`(?:[rR]eason\w*(?::| +=)|Refusal\(|Waiting\(|say\([\w.]+,|": +\{) ?"([A-Z]\w+)"`)
 	found := 0
-	for _, path := range glob(t, "composer/claim/reason.go", "composer/internal/health/*.go", "composer/internal/release/*.go") {
+	for _, path := range glob(t, "composer/claim/reason.go", "composer/internal/health/*.go", "composer/internal/engine/*.go", "composer/internal/driver/*.go", "composer/internal/driver/*/*.go") {
 		for _, m := range reason.FindAllStringSubmatch(read(t, path), -1) {
 			if found++; !strings.HasSuffix(path, "_test.go") && m[1] != "Checking" {
 				NewWithT(t).Expect(strings.Contains(page, "`"+m[1]+"`")).To(BeTrue(), "docs/status.md lacks %s", m[1])

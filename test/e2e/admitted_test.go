@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,24 +21,12 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/purlin-dev/purlin/composer"
-	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/test/controlplane"
+	"github.com/purlin-dev/purlin/test/randomclaim"
 	"github.com/purlin-dev/purlin/test/scenario"
 )
-
-var routesCatalog = catalog.Files{"catalog.cue": `package platform
-
-import "purlin.dev/std"
-
-std.#Catalog
-workloads: std.workloads
-types: bucket: std.types.bucket
-environments: [string]: values: std.environments.default.values
-environments: ingress: routes: {className: "nginx", clusterIssuer: "acme", annotations: "example.com/tier": "edge"}
-environments: gateway: routes: {kind: "Gateway", gateway: namespace: "edge"}
-`}
 
 // installHTTPRoute installs the Gateway API's own CRD, from the module whose types these tests import.
 func installHTTPRoute(n *scenario.Tenant) {
@@ -62,24 +49,24 @@ func dryRun(n *scenario.Tenant, o resource.Object) (resource.Object, error) {
 func TestWhatVetAcceptsIsAdmitted(t *testing.T) {
 	n := newTenant(t, "admitted")
 	installHTTPRoute(n)
-	cat, err := catalog.Load(routesCatalog)
+	cat, err := randomclaim.Catalog()
 	n.Expect(err).NotTo(HaveOccurred())
 	const fewest, most = 25, 300
 	count, _ := strconv.Atoi(os.Getenv("PURLIN_CLAIMS"))
 
-	unset := map[string]bool{}
-	for _, section := range randomSections {
-		fieldsOf(cat.Schema().Fields[section], fieldGroup(section), unset)
-	}
+	unset := randomclaim.Fields(cat)
 	refusals, claims, sent := map[string]string{}, 0, 0
 	for seed := 0; seed < max(count, fewest) || len(unset) > 0 && seed < most; seed++ {
-		r := &randomClaims{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), catalog: cat}
-		cl, g := r.valid([]string{"ingress", "gateway"}[seed%2])
+		wanted := unset
+		if seed < fewest {
+			wanted = nil
+		}
+		cl, _, g := randomclaim.New(cat, seed, maps.Keys(wanted))
 		if g == nil {
 			continue
 		}
-		for _, section := range randomSections {
-			markSet(cat.Schema().Fields[section], cl.Spec[section], fieldGroup(section), unset)
+		for _, f := range randomclaim.SetIn(cat, cl) {
+			delete(unset, f.Name)
 		}
 		claims++
 		for _, o := range everyObject(g) {
@@ -97,13 +84,10 @@ func TestWhatVetAcceptsIsAdmitted(t *testing.T) {
 	n.Expect(unset).To(BeEmpty(), "no valid claim set these fields")
 }
 
-// everyObject returns the objects of a graph's workloads, jobs and manifests, and those that only a stage has.
+// everyObject returns the objects of a graph, and those that only a stage has.
 func everyObject(g *graph.Graph) []resource.Object {
 	var objects []resource.Object
 	for _, node := range g.Nodes {
-		if node.Data != nil {
-			continue
-		}
 		objects = append(objects, composer.Render(g, node)...)
 		for _, stage := range node.Stages {
 			staged := *node
@@ -136,6 +120,10 @@ func admit(n *scenario.Tenant, o resource.Object) error {
 	}
 	pod["apiVersion"], pod["kind"] = "v1", "Pod"
 	pod.Set("pod", "metadata", "name")
+	for _, t := range stored.List("spec", "volumeClaimTemplates") {
+		volumes, _ := pod.Get("spec", "volumes").([]any)
+		pod.Set(append(volumes, map[string]any{"name": t.Ref().Name, "persistentVolumeClaim": map[string]any{"claimName": "own"}}), "spec", "volumes")
+	}
 	// A dry run made no account, and admission looks for it.
 	delete(pod.Map("spec"), "serviceAccountName")
 	delete(pod.Map("spec"), "serviceAccount")

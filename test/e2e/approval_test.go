@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -66,13 +65,13 @@ func TestApprovalDoesNotCoverALaterPlan(t *testing.T) {
 	approveLate := func(change func()) {
 		old := c.AwaitNode("infra.assets", claim.AwaitingApproval, "PlanPending").Approval
 		change()
-		c.AwaitStatus("a new token", func(s claim.Status) bool { return !slices.Contains([]string{"", old}, s.Node("infra.assets").Approval) })
+		awaitNewToken(c, "infra.assets", old)
 		c.Annotate(claim.AnnotationApprove, old)
 		expectPending(c, 0)
 	}
 
 	t.Log("Not one at a new source revision.")
-	approveLate(func() { c.Publish(controlplane.ModuleSource, standin.Modules()) })
+	approveLate(func() { c.Publish(controlplane.ModuleSource, standin.Modules()); c.Reconcile() })
 
 	t.Log("Not one for other inputs.")
 	approveLate(func() { c.Edit(`infra: {assets: {bucket: {versioning: true}}}`) })

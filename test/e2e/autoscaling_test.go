@@ -39,9 +39,8 @@ func TestAutoscalerIsNotFought(t *testing.T) {
 	c.Expect(deployments(c, mark)).To(HaveExactElements("web web:1 x5", "web web:2 x5", "web web:2 x4", "web web:2 x6"))
 }
 
-func TestFirstInstallScalesToTheAutoscalersMinimum(t *testing.T) {
+func TestFirstInstallStartsAtTheAutoscalersMinimum(t *testing.T) {
 	c := newTenant(t, "autoscaling-new").Claim("web", `app: {image: "web:1", autoscaling: {min: 3, max: 5}, resources: {requests: {cpu: 100m}}}`)
-	c.Eventually(func() []string { return deployments(c, scenario.Beginning) }).Should(ContainElement("web web:1 x3"))
 	c.Settle()
-	c.Expect(deployments(c, scenario.Beginning)).To(HaveExactElements("web web:1 x1", "web web:1 x3"))
+	c.Expect(deployments(c, scenario.Beginning)).To(HaveExactElements("web web:1 x3"))
 }

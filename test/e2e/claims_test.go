@@ -46,6 +46,7 @@ infra:
     module:
       source: modules
       path: grants
+      stateless: [terraform_data.login]
       outputs: {subnets: {}, login: {sensitive: true}}
     inputs: {password: $(infra.db.password), subnet_ids: $(infra.net.subnetIds)}
     deletionPolicy: Delete`
@@ -54,7 +55,9 @@ infra:
 func versions(c *scenario.Claim) map[string]string {
 	c.T.Helper()
 	all := map[string]string{}
-	for _, kind := range []schema.GroupVersionKind{scenario.Terraform, scenario.Deployment, scenario.Service, scenario.Secret, scenario.Usage} {
+	for _, kind := range []schema.GroupVersionKind{
+		scenario.Terraform, scenario.OCIRepository, scenario.GitRepository, scenario.Deployment, scenario.Service, scenario.Secret, scenario.Usage,
+	} {
 		for _, o := range c.Objects(kind, "") {
 			all[o.Ref().String()] = fmt.Sprint(o.UID(), " ", o.Generation(), " ", o.Terminating())
 		}
@@ -80,12 +83,20 @@ func changed(kind schema.GroupVersionKind, id string, generation int64) moment {
 	}}
 }
 
-// applied is tofu-controller having written a node's outputs for this generation.
-func applied(id string, generation int64) moment {
-	return moment{fmt.Sprint(id, " has applied generation ", generation), func(c scenario.Change) bool {
-		ready := c.Object.Condition("Ready")
-		return c.Is(scenario.Terraform, id) && ready.Text("reason") == "TerraformOutputsWritten" &&
-			ready.Int("observedGeneration") == generation && c.Object.Int("status", "observedGeneration") == generation
+// applied is tofu-controller having written a node's outputs after its nth successful apply. It counts the applies that
+// it is shown, so it must see a history from the beginning.
+func applied(id string, nth int) moment {
+	var applies []string
+	return moment{fmt.Sprint(id, " has ended apply ", nth), func(c scenario.Change) bool {
+		apply := c.Object.Condition("Apply")
+		if !c.Is(scenario.Terraform, id) || apply.Text("status") != "True" || c.Object.Condition("Ready").Text("reason") != "TerraformOutputsWritten" {
+			return false
+		}
+		this := fmt.Sprint(apply.Int("observedGeneration"), " ", apply.Text("lastTransitionTime"))
+		if !slices.Contains(applies, this) {
+			applies = append(applies, this)
+		}
+		return slices.Index(applies, this) == nth-1
 	}}
 }
 

@@ -63,7 +63,7 @@ func TestSaysThatANameIsTaken(t *testing.T) {
 
 func TestSaysThatTheStateIsLocked(t *testing.T) {
 	c := newTenant(t, "say-lock").Claim("shop", oneBucket)
-	c.Await(claim.Ready)
+	c.Settle()
 	lock := "lock-tfstate-default-" + c.One(scenario.Terraform, "infra.assets").Text("spec", "backendConfig", "secretSuffix")
 	c.Apply(`
 apiVersion: coordination.k8s.io/v1

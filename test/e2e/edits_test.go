@@ -15,6 +15,7 @@ import (
 	"github.com/purlin-dev/purlin/composer"
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/expand"
 	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/test/scenario"
 )
@@ -26,9 +27,9 @@ func TestEditsToAService(t *testing.T) {
 		{"a port", `app: {port: 8080, routes: {web: {host: a.example.com}}, probes: {readiness: {path: /ready}, liveness: {}}}`},
 		{"another number", `app: {port: 9090, probes: {readiness: {path: null, grpc: true}, liveness: {command: [ok]}}}`},
 		{"named ports", `app: {port: null, ports: {http: {port: 80}, dns: {port: 53}}, routes: {web: {tls: false}}}`},
-		{"swapped numbers", `app: {ports: {http: {port: 53}, dns: {port: 80}}, probes: {readiness: {grpc: null}, liveness: null}}`},
+		{"swapped numbers, which takes a gap", `app: {ports: {http: {port: 53}, dns: {port: 80}}, rollout: {strategy: Recreate}, probes: {readiness: {grpc: null}, liveness: null}}`},
 		{"one number, two protocols", `app: {ports: {dns: {port: 53, protocol: UDP}}}`},
-		{"a renamed port", `app: {ports: {http: null, web: {port: 53, appProtocol: http}}, probes: null, routes: {web: {port: web}}}`},
+		{"a renamed port", `app: {ports: {http: null, web: {port: 53, appProtocol: http}}, rollout: null, probes: null, routes: {web: {port: web}}}`},
 		{"no ports", `app: {ports: null, routes: null, disruptionBudget: {maxUnavailable: 1}}`},
 		{"volumes", `app: {volumes: {a: {mountPath: /a, emptyDir: {}}, b: {mountPath: /b, config: given}}, disruptionBudget: {maxUnavailable: null, minAvailable: 50%}}`},
 		{"other kinds of volume, at swapped paths", `app: {volumes: {a: {mountPath: /b, emptyDir: null, secret: given}, b: {mountPath: /a, config: null, emptyDir: {medium: Memory}}}}`},
@@ -103,7 +104,7 @@ func installed(c *scenario.Claim) map[string]any {
 func freshInstall(c *scenario.Claim) map[string]any {
 	builtin, err := catalog.Builtin()
 	c.Expect(err).NotTo(HaveOccurred())
-	g, err := builtin.Expand(claim.FromObject(c.Object()), "")
+	g, err := expand.Claim(builtin, claim.FromObject(c.Object()), "")
 	c.Expect(err).NotTo(HaveOccurred())
 	specs := map[string]any{}
 	for _, node := range g.Nodes {
@@ -125,7 +126,7 @@ func freshInstall(c *scenario.Claim) map[string]any {
 }
 
 // unbound matches what differs between a rendered object and a released one: a digest in a name, and a role's ARN.
-var unbound = regexp.MustCompile(`-files-[0-9a-z]+"|"platform.purlin.dev/role":"[^"]*"`)
+var unbound = regexp.MustCompile(`-(files|checksum)-[0-9a-z]+"|"platform.purlin.dev/role":"[^"]*"`)
 
 func comparableSpec(o resource.Object) any {
 	spec := o.Map("spec")

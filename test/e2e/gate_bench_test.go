@@ -11,6 +11,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/purlin-dev/purlin/test/scenario"
 )
@@ -56,4 +57,45 @@ func gateDelay(b *testing.B, open bool) time.Duration {
 	delay := seen(changed(scenario.Deployment, "app", 1)).Sub(seen(applied("infra.assets", 1)))
 	c.Annotate("crossplane.io/paused", "true")
 	return delay
+}
+
+// BenchmarkChange measures one harmless change to a bucket that an app waits for: the runner pods that it takes, and the
+// time from the edit to the write of the app's Deployment, and to the bucket's return to rest.
+//
+//	TOFU_CONTROLLER_BIN=... TOFU_RUNNER_BIN=... go test -tags e2e -run '^$' -bench Change -benchtime 5x ./test/e2e
+func BenchmarkChange(b *testing.B) {
+	c := scenario.NewTenant(b, plane, "change-"+strings.ToLower(rand.Text()[:8])).Claim("shop", appWithBucket)
+	idle := func() {
+		c.Settle()
+		c.Eventually(c.List).WithArguments(scenario.Pod, client.MatchingLabels{"app.kubernetes.io/name": "tf-runner"}).Should(BeEmpty())
+	}
+	idle()
+	var dependant, rest []float64
+	runners := map[string]bool{}
+	edit := func() {
+		mark, start := c.Mark(), time.Now()
+		c.Edit(`{app: {image: "shop:2.%d"}, infra: {assets: {bucket: {versioning: %t}}}}`, len(rest), len(rest)%2 == 0)
+		idle()
+		var released, rested time.Time
+		for _, change := range c.History(mark) {
+			switch {
+			case change.Is(scenario.Deployment, "app") && released.IsZero():
+				released = change.Seen
+			case change.Is(scenario.Terraform, "infra.assets"):
+				rested = change.Seen
+			case change.Object.Label("app.kubernetes.io/name") == "tf-runner":
+				runners[change.Object.UID()] = true
+			}
+		}
+		dependant, rest = append(dependant, released.Sub(start).Seconds()), append(rest, rested.Sub(start).Seconds())
+	}
+	for b.Loop() {
+		edit()
+	}
+	slices.Sort(dependant)
+	slices.Sort(rest)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(len(runners))/float64(len(rest)), "runners")
+	b.ReportMetric(dependant[len(rest)/2], "dependant-s")
+	b.ReportMetric(rest[len(rest)/2], "rest-s")
 }

@@ -58,7 +58,7 @@ func TestFailingApplyHoldsTheAppUntilItsFix(t *testing.T) {
 
 func TestHotfixShipsPastALaterFailure(t *testing.T) {
 	c := newTenant(t, "gate-hotfix").Claim("shop", appWithBucket)
-	c.Await(claim.Ready)
+	c.Settle()
 
 	c.Break("infra.assets", "AccessDenied")
 	c.Expect(plane.Cloud.Drift(c.Cloud("infra.assets"))).To(Succeed())

@@ -19,13 +19,13 @@ import (
 
 func TestAutomationExample(t *testing.T) {
 	c := newTenant(t, "ex-automation").ClaimFile(scenario.Path("examples/automation/claim.yaml"))
-	c.Await(claim.Ready)
+	c.Settle()
 	c.Expect(c.Env("app")).To(HaveKeyWithValue("QUEUE_URL", c.Outputs("infra.orders")["url"]))
 
 	t.Log("Drift is undone with nobody asked.")
 	c.Expect(plane.Cloud.Drift(c.Cloud("infra.orders"))).To(Succeed())
 	c.CheckDrift("infra.orders")
-	c.Await(claim.Ready)
+	c.Settle()
 	c.Expect(c.Actions("infra.orders")).To(HaveExactElements("create infra.orders", "update infra.orders"))
 }
 
@@ -55,7 +55,7 @@ func TestStateEnforcementExample(t *testing.T) {
 	t.Log("From then on, a change made by hand is undone.")
 	applyByHand(n, "dns", "shop-dns", `[{name: ttl, value: 5}]`)
 	c.CheckDrift("infra.dns")
-	c.Await(claim.Ready)
+	c.Settle()
 	c.Expect(inputsInState(n, "shop-dns")).To(HaveKeyWithValue("record", HaveKeyWithValue("ttl", 300.0)))
 
 	t.Log("No second claim can manage that state, and so destroy it.")

@@ -156,6 +156,7 @@ jobs: {migrate: {when: BeforeRollout, command: [migrate]}}
 infra: {db: {postgres: {subnetIds: [subnet-a, subnet-b]}}}
 `)
 	c.Await(claim.Ready)
+	c.AwaitRest("infra.db")
 	job, password := c.One(scenario.Job, "jobs.migrate"), c.Env("app")["PASSWORD"]
 
 	c.Expect(plane.Cloud.RotatePassword(c.Cloud("infra.db"))).To(Succeed())
@@ -203,4 +204,21 @@ func TestJobPastItsTimeoutFails(t *testing.T) {
 	plane.Kubelet.Steer(n.Namespace, kubelet.All(kubelet.JobKeepsRunning))
 	c := n.Claim("web", `jobs: {migrate: {image: "web:1", when: BeforeRollout, timeout: 2s}}`)
 	c.Expect(c.AwaitNode("jobs.migrate", claim.Failed, "JobFailed").Message).To(ContainSubstring("deadline"))
+}
+
+func TestADeletedJobDoesNotRunAgain(t *testing.T) {
+	c := newTenant(t, "jobs-deleted").Claim("web", migrating)
+	c.Await(claim.Ready)
+	c.Eventually(func() any { return c.One(scenario.Job, "jobs.migrate").Get("spec", "suspend") }).Should(BeTrue())
+	c.Settle()
+	job := c.One(scenario.Job, "jobs.migrate")
+	c.Delete(job, client.PropagationPolicy("Background"))
+	c.AwaitGone(job)
+	c.Reconcile()
+	c.Settle()
+	c.Expect(runsOf(c, "jobs.migrate")).To(HaveLen(1))
+
+	c.Edit(`app: {image: "web:2"}`)
+	c.Settle()
+	c.Expect(runsOf(c, "jobs.migrate")).To(HaveExactElements("web:1", "web:2"))
 }

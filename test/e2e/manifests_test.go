@@ -8,6 +8,10 @@ import (
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	quantity "k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 
@@ -98,4 +102,43 @@ func nodeObjects(c *scenario.Claim, kind schema.GroupVersionKind, ids ...string)
 		objects = append(objects, c.One(kind, id))
 	}
 	return objects
+}
+
+func TestFluxLeavesWhatHoldsData(t *testing.T) {
+	n := newTenant(t, "manifests-data")
+	n.Watch(kustomizationKind)
+	n.Apply(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: flux-tenant}}`)
+	n.Apply(fluxTenantRights)
+	n.Publish("data", scenario.Path("test/e2e/testdata/manifests"))
+	volume := corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim")
+	const entry = `{sourceRef: {kind: OCIRepository, name: data}, substitute: {NAME: %s}%s}`
+	const deletes = ", deletionPolicy: Delete"
+	c := n.Claim("shop", "manifests: {kept: "+entry+", gone: "+entry+", turned: "+entry+"}", "kept", "", "gone", deletes, "turned", deletes)
+	for _, name := range []string{"kept", "gone", "turned"} {
+		c.Expect(plane.Client.Create(t.Context(), &corev1.PersistentVolume{
+			ObjectMeta: metav1.ObjectMeta{Name: n.Namespace + "-" + name},
+			Spec: corev1.PersistentVolumeSpec{
+				ClaimRef: &corev1.ObjectReference{Namespace: n.Namespace, Name: name}, AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+				Capacity:               corev1.ResourceList{corev1.ResourceStorage: quantity.MustParse("1Gi")},
+				PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: "example.com", VolumeHandle: name}},
+			},
+		})).To(Succeed())
+	}
+	c.Settle()
+	c.Edit(`manifests: {turned: {deletionPolicy: Retain}}`)
+	c.Settle()
+	set := appsv1.SchemeGroupVersion.WithKind("StatefulSet")
+	c.Expect(c.Get(set, "kept").Text("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")).To(Equal("Retain"))
+	c.Eventually(func() string { return c.One(kustomizationKind, "manifests.turned").Text("spec", "deletionPolicy") }).Should(Equal("WaitForTermination"))
+
+	c.Edit(`manifests: {turned: null}`)
+	c.Settle()
+	c.Delete(c.Object())
+	c.Eventually(c.List).WithArguments(kustomizationKind).Should(BeEmpty())
+	for name, stays := range map[string]bool{"kept": true, "turned": true, "gone": false} {
+		c.Expect(c.Get(volume, name) != nil && !c.Get(volume, name).Terminating()).To(Equal(stays), name)
+		c.Expect(c.Get(set, name)).To(BeNil(), name)
+		c.Expect(c.Get(scenario.ConfigMap, name)).To(BeNil(), name)
+		c.Expect(c.Get(scenario.ConfigMap, name+"-own")).NotTo(BeNil(), name)
+	}
 }

@@ -61,7 +61,7 @@ func TestReplacingParameterNeedsApproval(t *testing.T) {
 	c.Await(claim.Ready)
 
 	t.Log("Later changes are automatic again.")
-	c.Edit(`infra: {db: {postgres: {size: large}}}`)
+	c.Edit(`infra: {db: {postgres: {storage: 40}}}`)
 	c.Await(claim.Ready)
 	c.Expect(c.Actions("infra.db")).To(HaveExactElements("create infra.db", "update infra.db", "update infra.db"))
 }

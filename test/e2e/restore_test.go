@@ -24,7 +24,7 @@ func TestRestoreWithNewUIDsAndNoStatus(t *testing.T) {
 	template, env, uid := c.Template("app"), c.Env("app"), c.Object().UID()
 	// This is the order of the restore: the claim comes last, so that it finds all that it had.
 	backup := slices.Concat(c.List(scenario.Secret), c.Objects(scenario.ServiceAccount, ""), c.List(scenario.Deployment),
-		c.List(scenario.Terraform), c.List(scenario.Usage), c.List(scenario.AppWithInfra))
+		c.Objects(scenario.ConfigMap, "jobs.migrate"), c.Objects(scenario.OCIRepository, ""), c.List(scenario.Terraform), c.List(scenario.Usage), c.List(scenario.AppWithInfra))
 	lose(c)
 
 	mark := c.Mark()
@@ -37,9 +37,13 @@ func TestRestoreWithNewUIDsAndNoStatus(t *testing.T) {
 	c.Expect(c.Template("app")).To(Equal(template))
 	c.Expect(c.Objects(scenario.ReplicaSet, "app")).To(HaveLen(1))
 	c.Expect(c.Env("app")).To(Equal(env))
+	c.Expect(runsOf(c, "jobs.migrate")).To(HaveLen(1))
 	c.Expect(c.History(mark)).NotTo(ContainElement(Satisfy(func(change scenario.Change) bool {
-		// tofu-controller stores each plan by deleting the last.
-		return change.Type == watch.Deleted && !strings.HasPrefix(change.Object.Ref().Name, "tfplan-")
+		// tofu-controller stores each plan by deleting the last, and a fuse comes and goes with its Usage.
+		// The migration's variables go too, since its Job was not restored and does not run again.
+		name := change.Object.Ref().Name
+		fuse := strings.Contains(name+change.Object.Text("spec", "of", "resourceRef", "name"), "-fuse-")
+		return change.Type == watch.Deleted && !strings.HasPrefix(name, "tfplan-") && !strings.HasPrefix(name, "shop-migrate-job-env-") && !fuse
 	})))
 	c.Expect(c.Actions("infra.net", "infra.db")).To(HaveExactElements("create infra.net", "create infra.db"))
 
@@ -60,9 +64,44 @@ func TestRestoreThatKeepsOldOwners(t *testing.T) {
 	for _, o := range append(secrets, bucket) {
 		restore(c, o)
 	}
-	c.Eventually(c.List).WithArguments(scenario.Terraform).Should(BeEmpty())
+	// It cannot finish going without its source, which comes back with the claim.
+	c.Eventually(c.List).WithArguments(scenario.Terraform).ShouldNot(ContainElement(Not(Satisfy(resource.Object.Terminating))))
 	restore(c, self)
 	c.Expect(c.Await(claim.Ready).Outputs).To(Equal(outputs))
+	c.Expect(c.Actions("infra.assets")).To(HaveExactElements("create infra.assets"))
+}
+
+func TestRestoreOfTheClaimBeforeItsState(t *testing.T) {
+	c := newTenant(t, "restore-late").Claim("shop", oneBucket)
+	c.Edit(`infra: {assets: {deletionPolicy: Delete}}`)
+	outputs := c.Settle().Outputs
+	state, bucket, self := c.List(scenario.Secret, client.HasLabels{"tfstate"})[0], c.One(scenario.Terraform, "infra.assets"), c.Object()
+	lose(c)
+
+	t.Log("With Delete, an old owner would have the garbage collector destroy the bucket.")
+	bucket.Set("", "metadata", "resourceVersion")
+	c.Expect(plane.Client.Create(t.Context(), scenario.Unstructured(bucket), client.DryRunAll)).To(MatchError(ContainSubstring("without metadata.ownerReferences")))
+
+	restore(c, self)
+	c.AwaitNode("infra.assets", claim.AwaitingApproval, "StateMissing")
+	c.Reconcile()
+	c.Expect(c.List(scenario.Terraform)).To(BeEmpty())
+
+	restore(c, state)
+	c.Expect(c.Settle().Outputs).To(Equal(outputs))
+	c.Expect(c.Actions("infra.assets")).To(HaveExactElements("create infra.assets"))
+}
+
+func TestRestoreOfAllButTheState(t *testing.T) {
+	c := newTenant(t, "restore-none").Claim("shop", oneBucket)
+	c.Settle()
+	bucket, self := c.One(scenario.Terraform, "infra.assets"), c.Object()
+	lose(c)
+
+	delete(bucket.Map("metadata"), "ownerReferences")
+	restore(c, bucket)
+	restore(c, self)
+	c.Expect(c.AwaitNode("infra.assets", claim.AwaitingApproval, claim.ReasonPlanPending).Message).To(ContainSubstring("creates everything again"))
 	c.Expect(c.Actions("infra.assets")).To(HaveExactElements("create infra.assets"))
 }
 
@@ -74,8 +113,10 @@ func lose(c *scenario.Claim) {
 	for _, o := range c.List(scenario.Terraform) {
 		c.Patch(o, `spec: {destroyResourcesOnDeletion: false}`)
 	}
-	c.Patch(c.Object(), `metadata: {finalizers: null}`)
+	// In this order Crossplane sees the deletion, and forgets the claim's circuit breaker as a new cluster would.
+	// An open one would drop the event of the claim's return.
 	c.Delete(c.Object())
+	c.Patch(c.Object(), `metadata: {finalizers: null}`)
 	awaitNoObjects(c)
 	c.Expect(plane.Client.DeleteAllOf(c.T.Context(), &corev1.Secret{}, client.InNamespace(c.Namespace))).To(Succeed())
 }

@@ -14,9 +14,22 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/test/scenario"
 )
+
+var routesCatalog = catalog.Files{"catalog.cue": `package platform
+
+import "purlin.dev/std"
+
+std.#Catalog
+workloads: std.workloads
+types: bucket: std.types.bucket
+environments: [string]: values: std.environments.default.values
+environments: ingress: routes: {className: "nginx", clusterIssuer: "acme", annotations: "example.com/tier": "edge"}
+environments: gateway: routes: {kind: "Gateway", gateway: namespace: "edge"}
+`}
 
 func TestRouteWaitsForItsGateway(t *testing.T) {
 	n := newTenant(t, "gateway")

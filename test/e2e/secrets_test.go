@@ -29,11 +29,12 @@ func TestPromise8SecretsStayInSecrets(t *testing.T) {
 	c.Edit(addGrants)
 	c.Edit(`jobs: {migrate: {when: BeforeRollout}, report: {schedule: "0 6 1 1 *"}}`)
 	c.Await(claim.Ready)
+	c.AwaitRest("")
 	first := c.Outputs("infra.db")["password"]
 
 	t.Log("The password is rotated, is among the inputs of a pending plan, and is misplaced by an edit.")
 	c.Expect(plane.Cloud.RotatePassword(c.Cloud("infra.db"))).To(Succeed())
-	c.Edit(`infra: {db: {postgres: {size: large}}, grants: {approval: Manual}}`)
+	c.Edit(`infra: {db: {postgres: {storage: 40}}, grants: {approval: Manual}}`)
 	c.Approve("infra.grants")
 	c.Await(claim.Ready)
 	c.Edit(`app: {args: [$(infra.db.password)]}`)
@@ -107,7 +108,7 @@ func TestErrorThatQuotesASecretIsRedacted(t *testing.T) {
 	password := c.Outputs("infra.db")["password"]
 
 	c.Break("infra.db", "cannot log in with "+password+" or "+url.QueryEscape(password))
-	c.Edit(`infra: {db: {postgres: {size: large}}}`)
+	c.Edit(`infra: {db: {postgres: {storage: 40}}}`)
 	c.Expect(c.Await(claim.Failed).Message).To(ContainSubstring("cannot log in with (sensitive) or (sensitive)"))
 	// tofu-controller quotes the error whole on its own object, where only Terraform's masking applies.
 	events := func() string {

@@ -70,7 +70,7 @@ func TestShopAsWritten(t *testing.T) {
 		c.Expect(address.Host).To(Equal(db["host"] + ":" + db["port"]))
 	}
 	c.Expect(c.Objects(scenario.Pod, "app")).To(HaveLen(3))
-	c.Expect(scenario.Names(c.List(scenario.Service))).To(ConsistOf("shop"))
+	c.Expect(scenario.Names(c.Objects(scenario.Service, ""))).To(ConsistOf("shop"))
 	c.Expect(c.One(scenario.CronJob, "jobs.report").Text("spec", "schedule")).To(Equal("0 6 * * *"))
 	expectTeardown(c, "app", "workers.mail")
 }

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/test/scenario"
 	"github.com/purlin-dev/purlin/test/standin/kubelet"
 )
@@ -63,19 +65,32 @@ infra:
 	c.Expect(c.Actions("infra.db")).To(HaveExactElements("create infra.db"), "the default is Retain")
 }
 
+// usageOfTerraform waits until a claim has one Usage that keeps a Terraform object.
+func usageOfTerraform(c *scenario.Claim) resource.Object {
+	c.T.Helper()
+	var found []resource.Object
+	c.Eventually(func() []resource.Object {
+		found = slices.DeleteFunc(c.Objects(scenario.Usage, ""), func(u resource.Object) bool { return u.Text("spec", "of", "kind") != scenario.Terraform.Kind })
+		return found
+	}).Should(HaveLen(1))
+	return found[0]
+}
+
 func TestTeardownAfterAReversedEdge(t *testing.T) {
 	c := newTenant(t, "trap-reverse").Claim("shop", `
 infra:
   a: {bucket: {}, deletionPolicy: Delete, dependsOn: [infra.b]}
   b: {queue: {}, deletionPolicy: Delete}`)
 	c.Settle()
-	a, b, before := c.One(scenario.Terraform, "infra.a"), c.One(scenario.Terraform, "infra.b"), c.One(scenario.Usage, "")
+	a, b, before := c.One(scenario.Terraform, "infra.a"), c.One(scenario.Terraform, "infra.b"), usageOfTerraform(c)
 
 	c.Edit(`infra: {a: {dependsOn: null}, b: {dependsOn: [infra.a]}}`)
 	c.AwaitGone(before)
-	c.Expect(c.One(scenario.Usage, "").Text("spec", "of", "resourceRef", "name")).To(Equal(a.Ref().Name))
+	c.Expect(usageOfTerraform(c).Text("spec", "of", "resourceRef", "name")).To(Equal(a.Ref().Name))
 	c.Settle()
-	expectInOrder(c.Tenant, deleting(before), changed(scenario.Usage, "infra.b", 1))
+	expectInOrder(c.Tenant, deleting(before), moment{"the reverse Usage is made", func(change scenario.Change) bool {
+		return change.Is(scenario.Usage, "infra.b") && change.Object.Text("spec", "of", "resourceRef", "name") == a.Ref().Name
+	}})
 
 	c.Delete(c.Object())
 	c.AwaitGone(a, b)
@@ -87,7 +102,7 @@ func TestRefusedDeletionIsNotReplayed(t *testing.T) {
 	c := newTenant(t, "trap-replay").Claim("shop", appWithBucket)
 	c.Edit(`infra: {assets: {deletionPolicy: Delete}}`)
 	c.Settle()
-	bucket, usage := c.One(scenario.Terraform, "infra.assets"), c.One(scenario.Usage, "")
+	bucket, usage := c.One(scenario.Terraform, "infra.assets"), c.One(scenario.Usage, "app")
 	c.Expect(usage.Get("spec", "replayDeletion")).NotTo(Equal(true))
 	c.Expect(plane.Client.Delete(t.Context(), scenario.Unstructured(bucket), client.DryRunAll)).To(MatchError(ContainSubstring("in-use")))
 

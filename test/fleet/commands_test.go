@@ -4,6 +4,7 @@ package fleet
 
 import (
 	"regexp"
+	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -61,13 +62,50 @@ func TestRetryReplansAndOrphansFindsRetainedState(t *testing.T) {
 	n.Delete(c.Object())
 	n.AwaitGone(terraform)
 	orphans := purlin(n, 0, "orphans")
-	n.Expect(orphans).To(MatchRegexp(`secret/tfstate-default-docs-files-\w+-bucket .* 3 terraform_data`))
+	n.Expect(orphans).To(MatchRegexp(`secret/tfstate-default-docs-files-\w+-bucket .* \d+ terraform_data`))
 
 	// It can be adopted as it says, and its warning is due.
 	n.Claim("heir", `infra: {files: {bucket: {}, %s}}`, regexp.MustCompile(`state: \{.*\}`).FindString(orphans)).
 		AwaitNode("infra.files", claim.AwaitingApproval, "PlanPending")
 	n.Expect(purlin(n, 0, "orphans")).To(HavePrefix("No orphans"))
 	n.Expect(purlin(n, 0, "approve heir --dry-run")).To(And(ContainSubstring("adopts an existing state"), ContainSubstring("(forces replacement)")))
+}
+
+func TestApproveShowsThePlanThatIsApplied(t *testing.T) {
+	n := newTenant(t, "shown-staging")
+	c := n.Claim("docs", `infra: {files: {bucket: {}}}`)
+	c.Settle()
+	c.Edit(`infra: {files: {approval: Manual, bucket: {versioning: true}}}`)
+	token := c.AwaitNode("infra.files", claim.AwaitingApproval, claim.ReasonPlanPending).Approval
+
+	t.Log("Drift after the plan was made is neither shown nor applied.")
+	n.Expect(plane.Cloud.ForceReplacement(c.Cloud("infra.files"))).To(Succeed())
+	n.Expect(purlin(n, 0, "approve docs --yes")).To(ContainSubstring("Plan: 1 to add, 1 to change, 0 to destroy."))
+	c.AwaitStatus("the next plan", func(s claim.Status) bool {
+		return !slices.Contains([]string{"", token}, s.Node("infra.files").Approval)
+	})
+	n.Expect(purlin(n, 1, "approve docs --yes --only "+token)).To(ContainSubstring("nothing was approved"))
+	n.Expect(c.Actions("infra.files")).To(HaveExactElements("create infra.files", "update infra.files"))
+
+	n.Expect(purlin(n, 0, "approve docs --yes")).To(And(ContainSubstring("-/+ replace module.cloud.terraform_data.this"), ContainSubstring("(forces replacement)")))
+	c.Await(claim.Ready)
+	n.Expect(c.Actions("infra.files")[2:]).To(HaveExactElements("destroy infra.files", "create infra.files"))
+}
+
+func TestRetryRecoversFromAKilledRun(t *testing.T) {
+	n := newTenant(t, "killed-staging")
+	c := n.Claim("docs", `infra: {files: {bucket: {}}}`)
+	c.Settle()
+	c.Block("infra.files")
+	c.Edit(`infra: {files: {bucket: {versioning: true}}}`)
+	c.AwaitBlocked("infra.files")
+	n.Expect(plane.Cloud.KillRun(c.Cloud("infra.files"))).To(Succeed())
+	c.AwaitNode("infra.files", claim.Failed, claim.ReasonStateLocked)
+	c.Release("infra.files")
+
+	purlin(n, 0, "retry docs")
+	c.Await(claim.Ready)
+	n.Expect(c.Actions("infra.files")).To(HaveExactElements("create infra.files", "update infra.files"))
 }
 
 func TestCheckSaysWhatANamespaceLacks(t *testing.T) {

@@ -240,7 +240,8 @@ func previewCleansUp(t *testing.T) {
 	c.Expect(c.Object()).To(BeNil())
 	c.Expect(c.List(scenario.Pod)).To(BeEmpty(), "the pods go before the database")
 	c.Expect(c.One(scenario.Terraform, "infra.net").Terminating()).To(BeFalse(), "the network goes after it")
-	c.Expect(purlin(c.Tenant, 0, "orphans")).To(ContainSubstring("infra.db of the claim shop-pr-7, which is still being deleted"))
+	c.Expect(purlin(c.Tenant, 0, "orphans")).To(ContainSubstring("infra.db of the claim shop-pr-7, which is still to be destroyed"))
+	c.Expect(purlin(c.Tenant, 0, "status shop-pr-7")).To(And(ContainSubstring("infra.db is being destroyed"), ContainSubstring("stays until infra.db has gone")))
 
 	c.Release("infra.db")
 	c.Eventually(func() int { return len(c.List(scenario.Terraform)) }).Should(BeZero())

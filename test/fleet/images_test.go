@@ -43,6 +43,7 @@ func TestImages(t *testing.T) {
 			g.Expect(os.CopyFS(r.dir, os.DirFS(scenario.Path("examples/fleet")))).To(Succeed())
 			r.replace(g, "apps/shop/base/claim.yaml", mail, c.workers)
 			r.replace(g, "apps/shop/base/claim.yaml", "    port: 8080\n", "    port: 8080\n    sidecars: {proxy: {image: registry.example.com/shop}}\n")
+			r.write(g, paths, r.read(g, paths)+"  - {kind: AppWithInfra, path: spec/app/sidecars/proxy/image}\n")
 			if c.path != "" {
 				r.write(g, paths, r.read(g, paths)+"  - {kind: AppWithInfra, path: \""+c.path+"\"}\n")
 			}

@@ -16,7 +16,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/registry"
 	. "github.com/onsi/gomega"
 
-	"github.com/purlin-dev/purlin/internal/oci"
+	"github.com/purlin-dev/purlin/internal/packaging/oci"
 	"github.com/purlin-dev/purlin/test/scenario"
 	"github.com/purlin-dev/purlin/test/standin"
 )

@@ -64,6 +64,7 @@ func TestLiqo(t *testing.T) {
 		"two-owners":  twoOwners,
 		"retained":    ownerDeletedWithRetain,
 		"deleted":     ownerDeletedWithDelete,
+		"foreground":  retainedUserEndsAForegroundDeletion,
 		"immutable":   immutableFieldsAreRefused,
 		"removal":     removalIsGuarded,
 		"narrowing":   leavingAPeerNeedsApproval,

@@ -68,6 +68,19 @@ func ownerDeletedWithRetain(n *scenario.Tenant) {
 	n.Expect(owner.One(offloadingKind, "offloading").Controller().Text("uid")).To(Equal(owner.Object().UID()))
 }
 
+func retainedUserEndsAForegroundDeletion(n *scenario.Tenant) {
+	n.Claim("owner", `infra: {b: {bucket: {}, shareWith: [web]}}`)
+	c := n.Claim("web", `{offloading: {dependsOn: [infra.b]}, infra: {b: {ref: {claim: owner, key: b}}}}`)
+	c.Settle()
+	self, usage := c.Object(), c.One(scenario.Usage, "offloading")
+
+	n.Delete(self, client.PropagationPolicy("Foreground"))
+	n.AwaitGone(self)
+	n.Expect(c.One(scenario.Usage, "offloading").Terminating()).To(BeFalse(), "the retained offloading still uses the bucket")
+	n.Delete(n.Get(offloadingKind, "offloading"))
+	n.AwaitGone(usage)
+}
+
 func ownerDeletedWithDelete(n *scenario.Tenant) {
 	owner, borrower := n.Claim("owner", `offloading: {deletionPolicy: Delete}`), n.Claim("borrower", borrowing)
 	borrower.Settle()

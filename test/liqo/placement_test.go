@@ -3,6 +3,7 @@
 package liqo
 
 import (
+	"slices"
 	"strings"
 
 	. "github.com/onsi/gomega"
@@ -94,7 +95,10 @@ jobs:
 	} {
 		c.Expect(nodesOf(c, id)).To(Equal(nodes), id)
 		if nodes[len(nodes)-1] != home {
-			needed = append(needed, "ConfigMap/"+c.One(scenario.ConfigMap, id).Ref().Name)
+			// A job also has a ConfigMap that says it has succeeded, which no pod needs.
+			files := slices.DeleteFunc(scenario.Names(c.Objects(scenario.ConfigMap, id)), func(name string) bool { return !strings.Contains(name, "-files-") })
+			c.Expect(files).To(HaveLen(1), id)
+			needed = append(needed, "ConfigMap/"+files[0])
 		}
 	}
 	c.Eventually(liqo.Received).WithArguments(n.Namespace, "ohio").Should(ConsistOf(needed))

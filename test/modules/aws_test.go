@@ -3,9 +3,14 @@
 package modules
 
 import (
+	"bytes"
+	"fmt"
 	"maps"
 	"net/http"
+	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -23,26 +28,38 @@ var tagged = has(object{"tags_all": HaveKeyWithValue("team", "a")})
 
 func TestAWS(t *testing.T) {
 	t.Parallel()
-	cloud := moto.Start(t)
+	// Moto gives every database the same resource id, by which the provider finds it. So each needs its own moto.
+	cloud, forImports := moto.Start(t), moto.Start(t)
 	// The modules mostly wait, so they all run at once, whatever limit the number of cores puts on t.Parallel.
 	var all sync.WaitGroup
 	tests := map[string]func(*testing.T, *moto.Cloud, *moto.Module){
 		"bucket": testBucket, "queue": testQueue, "network": testNetwork, "postgres": testPostgres, "identity": testIdentity,
+		"postgres-new": testNewPostgres, "postgres-unknown": testUnknownSubnets, "identity-limits": testIdentityLimits,
+		"redis": testRedis, "redis-default": inDefaultVPC("aws_elasticache_subnet_group.this"), "postgres-default": inDefaultVPC("aws_db_subnet_group.this"),
+		"bucket-import": testImportBucket, "queue-import": testImportQueue, "postgres-import": testImportPostgres,
 	}
 	for name, test := range tests {
 		all.Go(func() {
 			t.Run(name, func(t *testing.T) {
-				test(t, cloud, cloud.Init(t, moto.Builtin(name)))
+				cloud := cloud
+				module, variant, _ := strings.Cut(name, "-")
+				if variant == "import" {
+					cloud = forImports
+				}
+				test(t, cloud, cloud.Init(t, moto.Builtin(module)))
 			})
 		})
 	}
 	// Meanwhile, so that it adds nothing to the minutes for which the provider waits for a database.
 	t.Run("valid", func(t *testing.T) {
 		for name := range tests {
-			expectValid(t, cloud.Init(t, moto.Builtin(name)))
+			if !strings.Contains(name, "-") {
+				expectValid(t, cloud.Init(t, moto.Builtin(name)))
+			}
 		}
 	})
 	all.Wait()
+	expectPolicyAllows(t, slices.Concat(cloud.Actions(), forImports.Actions()))
 }
 
 // common adds the variables that every AWS module takes.
@@ -63,9 +80,7 @@ func ec2(t *testing.T, cloud *moto.Cloud, action, element string) string {
 
 func testBucket(t *testing.T, cloud *moto.Cloud, m *moto.Module) {
 	g := NewWithT(t)
-	m.Set(common(object{"name": "a--b"}))
-	_, err := m.Tofu.Plan(t.Context())
-	g.Expect(err).To(MatchError(ContainSubstring("lower-case DNS label")))
+	expectRefused(t, m, common(object{"name": "a--b"}), "lower-case DNS label")
 
 	// Moto drops the tags that a bucket is created with, so they come in an update.
 	m.Apply(common(object{"tags": object{}}))
@@ -88,6 +103,10 @@ func testBucket(t *testing.T, cloud *moto.Cloud, m *moto.Module) {
 
 	cloud.PutObject(t, longestName, "page", "first version")
 	cloud.PutObject(t, longestName, "page", "second version")
+	m.Apply(common(object{"versioning": true, "deletion_protection": true}))
+	g.Expect(m.Tofu.Destroy(t.Context())).To(MatchError(ContainSubstring("BucketNotEmpty")))
+	g.Expect(cloud.Call(t, "s3", http.MethodGet, "/"+longestName+"/page", "")).To(Equal("second version"))
+
 	m.Apply(common(object{"versioning": false}))
 	g.Expect(cloud.Call(t, "s3", http.MethodGet, "/"+longestName+"?versioning", "")).To(ContainSubstring("Suspended"))
 
@@ -149,16 +168,53 @@ func testNetwork(t *testing.T, cloud *moto.Cloud, m *moto.Module) {
 	destroy(t, m)
 }
 
+// newVPC makes a VPC with a subnet in each of the given zones.
+func newVPC(t *testing.T, cloud *moto.Cloud, zones ...string) (vpc string, subnets []string) {
+	t.Helper()
+	vpc = ec2(t, cloud, "CreateVpc&CidrBlock=10.30.0.0/16", "vpcId")
+	for i, zone := range zones {
+		action := fmt.Sprintf("CreateSubnet&CidrBlock=10.30.%d.0/24&AvailabilityZone=%s&VpcId=%s", i, moto.Region+zone, vpc)
+		subnets = append(subnets, ec2(t, cloud, action, "subnetId"))
+	}
+	return vpc, subnets
+}
+
+func testNewPostgres(t *testing.T, cloud *moto.Cloud, m *moto.Module) {
+	_, oneZone := newVPC(t, cloud, "a", "a")
+	_, subnets := newVPC(t, cloud, "a", "b")
+	expectRefused(t, m, common(object{"name": "new", "subnet_ids": oneZone}), "these are all in "+moto.Region+"a")
+	expectRefused(t, m, common(object{"name": "new", "subnet_ids": []string{oneZone[0], subnets[1]}}), "must be in the database's VPC")
+
+	m.Set(common(object{"name": "sg-prod-shop-db", "subnet_ids": subnets, "deletion_protection": true}))
+	changes := plan(t, m)
+	g := NewWithT(t)
+	g.Expect(changes["aws_security_group.this"].After).To(HaveKeyWithValue("name", "db-sg-prod-shop-db"))
+	g.Expect(changes["aws_db_instance.this"].After).To(HaveKeyWithValue("deletion_protection", true))
+}
+
+// testUnknownSubnets plans as "purlin plan" does when the network is new too.
+func testUnknownSubnets(t *testing.T, _ *moto.Cloud, m *moto.Module) {
+	g := NewWithT(t)
+	file := filepath.Join(m.Tofu.WorkingDir(), "main.tf")
+	text, err := os.ReadFile(file)
+	g.Expect(err).NotTo(HaveOccurred())
+	text = bytes.ReplaceAll(text, []byte("var.subnet_ids"), []byte(`split(",", timestamp())`))
+	g.Expect(os.WriteFile(file, text, 0o600)).To(Succeed())
+	m.Set(common(object{"name": "unknown", "subnet_ids": []string{"a", "b"}}))
+	g.Expect(plan(t, m)).To(HaveKey("aws_db_instance.this"))
+}
+
 func testPostgres(t *testing.T, cloud *moto.Cloud, m *moto.Module) {
 	g := NewWithT(t)
-	vpc := ec2(t, cloud, "CreateVpc&CidrBlock=10.30.0.0/16", "vpcId")
-	subnets := []string{
-		ec2(t, cloud, "CreateSubnet&CidrBlock=10.30.0.0/24&AvailabilityZone="+moto.Region+"a&VpcId="+vpc, "subnetId"),
-		ec2(t, cloud, "CreateSubnet&CidrBlock=10.30.1.0/24&AvailabilityZone="+moto.Region+"b&VpcId="+vpc, "subnetId"),
+	vpc, subnets := newVPC(t, cloud, "a", "b")
+	with := func(changes object) object {
+		vars := common(object{
+			"size": "medium", "subnet_ids": subnets, "storage_gib": 50, "multi_az": true, "allowed_cidrs": []string{"10.0.0.0/16"},
+		})
+		maps.Copy(vars, changes)
+		return vars
 	}
-	outputs := m.Apply(common(object{
-		"size": "medium", "subnet_ids": subnets, "storage_gib": 50, "multi_az": true, "allowed_cidrs": []string{"10.0.0.0/16"},
-	}))
+	outputs := m.Apply(with(nil))
 	g.Expect(outputs).To(And(HaveLen(5), has(object{
 		"host": HavePrefix(longestName + "."), "port": 5432.0, "database": "app", "username": "app", "password": HaveLen(40),
 	})))
@@ -185,6 +241,17 @@ func testPostgres(t *testing.T, cloud *moto.Cloud, m *moto.Module) {
 	replacement := plan(t, m, tfexec.Replace("aws_db_instance.this"))["aws_db_instance.this"]
 	g.Expect(replacement.AfterUnknown).To(HaveKeyWithValue("final_snapshot_identifier", true), "a new instance must draw a new snapshot name")
 
+	_, elsewhere := newVPC(t, cloud, "a", "b")
+	expectRefused(t, m, with(object{"subnet_ids": elsewhere}), "must be in the database's VPC, "+vpc)
+	m.Set(with(object{"storage_gib": 55}))
+	g.Expect(plan(t, m)["aws_db_instance.this"].After).To(has(object{"allocated_storage": 55.0, "iops": db["iops"]}))
+	m.Set(with(object{"storage_gib": 400}))
+	g.Expect(plan(t, m)["aws_db_instance.this"].After).To(has(object{"iops": 12000.0, "storage_throughput": 500.0}))
+	for _, storage := range []int{54, 49} {
+		expectRefused(t, m, with(object{"storage_gib": storage}), "Keep 50 GiB, or ask for at least 55.")
+	}
+
+	m.Set(with(nil))
 	destroy(t, m)
 	g.Expect(cloud.Call(t, "rds", http.MethodGet, "/?Version=2014-10-31&Action=DescribeDBSnapshots&SnapshotType=manual", "")).
 		To(ContainSubstring(db["final_snapshot_identifier"].(string)))
@@ -198,6 +265,8 @@ func testIdentity(t *testing.T, _ *moto.Cloud, m *moto.Module) {
 	outputs := m.Apply(common(object{"namespace": "team-a", "oidc_provider_arn": provider, "roles": object{
 		reader: object{"service_account": "reader", "statements": []object{
 			{"actions": []string{"s3:GetObject"}, "resources": []string{"arn:aws:s3:::assets/*"}},
+			{"guarded_actions": []string{"s3:GetObject"}, "resources": []string{"arn:aws:s3:::assets/private/*"}, "effect": "Deny"},
+			{"guarded_actions": []string{"s3:GetObject"}, "resources": []string{"arn:aws:s3:::logs/*"}, "condition": object{"Bool": object{"aws:SecureTransport": []string{"true"}}}},
 		}},
 		idle: object{"service_account": "idle", "statements": []object{}},
 	}}))
@@ -218,8 +287,35 @@ func testIdentity(t *testing.T, _ *moto.Cloud, m *moto.Module) {
 	g.Expect(r[`aws_iam_role_policy.this["`+reader+`"]`]).To(has(object{
 		"role": r[`aws_iam_role.this["`+reader+`"]`]["name"],
 		"policy": MatchJSON(`{"Version": "2012-10-17", "Statement": [
-			{"Effect": "Allow", "Action": ["s3:GetObject"], "Resource": ["arn:aws:s3:::assets/*"]}]}`),
+			{"Effect": "Allow", "Action": ["s3:GetObject"], "Resource": ["arn:aws:s3:::assets/*"]},
+			{"Effect": "Deny", "Action": ["s3:GetObject"], "Resource": ["arn:aws:s3:::assets/private/*"]},
+			{"Effect": "Allow", "Action": ["s3:GetObject"], "Resource": ["arn:aws:s3:::logs/*"], "Condition": {"Bool": {"aws:SecureTransport": ["true"]}}}]}`),
 	}))
 	expectSettled(t, m)
 	destroy(t, m)
+}
+
+func testIdentityLimits(t *testing.T, _ *moto.Cloud, m *moto.Module) {
+	g := NewWithT(t)
+	const boundary = "arn:aws:iam::" + moto.Account + ":policy/boundary"
+	with := func(buckets int, path string) object {
+		var statements []object
+		for i := range buckets {
+			arn := fmt.Sprintf("arn:aws:s3:::%s%03d", longestName[3:], i)
+			statements = append(statements,
+				object{"actions": []string{"s3:ListBucket", "s3:GetBucketLocation"}, "resources": []string{arn}},
+				object{"actions": []string{"s3:GetObject", "s3:PutObject", "s3:DeleteObject", "s3:AbortMultipartUpload"}, "resources": []string{arn + "/*"}})
+		}
+		return common(object{
+			"namespace": "team-a", "oidc_provider_arn": "arn:aws:iam::" + moto.Account + ":oidc-provider/oidc.example.com",
+			"role_path": path, "permissions_boundary": boundary, "roles": object{"app": object{"service_account": "app", "statements": statements}},
+		})
+	}
+	expectRefused(t, m, with(80, "/"), "IAM allows a role 10240")
+	m.Apply(with(75, "/"))
+	g.Expect(m.Apply(with(75, "/purlin/"))["role_arns"]).To(HaveKeyWithValue("app", ContainSubstring(":role/purlin/")))
+	r := resources(t, m)
+	g.Expect(r[`aws_iam_role.this["app"]`]).To(has(object{"permissions_boundary": boundary}))
+	g.Expect(strings.Count(r[`aws_iam_role_policy.this["app"]`]["policy"].(string), "arn:aws:s3:::")).To(Equal(150))
+	expectSettled(t, m)
 }

@@ -20,8 +20,8 @@ import (
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/resource"
-	"github.com/purlin-dev/purlin/internal/simulator"
-	"github.com/purlin-dev/purlin/internal/source"
+	"github.com/purlin-dev/purlin/internal/preview/claimfile"
+	"github.com/purlin-dev/purlin/internal/preview/simulate"
 	"github.com/purlin-dev/purlin/test/modules/moto"
 	"github.com/purlin-dev/purlin/test/tools"
 )
@@ -31,7 +31,7 @@ var helloExample = filepath.Join(tools.Root(), "examples", "hello")
 // A helloRollout is the hello claim, composed by the real composer in a simulated
 // cluster, with each of its Terraform objects really applied.
 type helloRollout struct {
-	*simulator.Cluster
+	*simulate.Cluster
 	cloud *moto.Cloud
 	// states holds the path of each node's state, by id.
 	states map[string]string
@@ -48,10 +48,10 @@ func rollOutHello(t *testing.T) *helloRollout {
 	g := NewWithT(t)
 	builtin, err := catalog.Builtin()
 	g.Expect(err).NotTo(HaveOccurred())
-	read, err := source.Reader{Catalog: builtin}.Read(helloExample)
+	read, err := claimfile.Reader{Catalog: builtin}.Read(helloExample)
 	g.Expect(read.Problems, err).To(BeEmpty())
 	c := read.Claims[0]
-	h := &helloRollout{Cluster: simulator.New(c.Namespace), cloud: moto.Start(t), states: map[string]string{}}
+	h := &helloRollout{Cluster: simulate.New(c.Namespace), cloud: moto.Start(t), states: map[string]string{}}
 	h.Apply(c.Claim, c.Graph, nil)
 
 	// In release order, the real outputs replace the simulator's, and the composer passes them on.
@@ -82,7 +82,7 @@ func (h *helloRollout) apply(t *testing.T, id string, spec resource.Object) {
 		}
 		data[name] = base64.StdEncoding.EncodeToString([]byte(text))
 	}
-	h.Put(simulator.With(h.Get("Secret", spec.Text("writeOutputsToSecret", "name")), data, "data"))
+	h.Put(simulate.With(h.Get("Secret", spec.Text("writeOutputsToSecret", "name")), data, "data"))
 	h.states[id] = filepath.Join(m.Tofu.WorkingDir(), "terraform.tfstate")
 }
 
@@ -208,8 +208,8 @@ func (h *helloRollout) testPlan(t *testing.T) {
 	dir := t.TempDir()
 	g.Expect(os.WriteFile(filepath.Join(dir, "catalog.cue"), []byte(s3Catalog), 0o600)).To(Succeed())
 	edited := h.Get(claim.Kind, "hello")
-	edited = simulator.With(edited, object{"queue": object{}}, "spec", "infra", "orders")
-	edited = simulator.With(edited, "read", "spec", "app", "access", "orders")
+	edited = simulate.With(edited, object{"queue": object{}}, "spec", "infra", "orders")
+	edited = simulate.With(edited, "read", "spec", "app", "access", "orders")
 	text, err := json.Marshal(object{
 		"apiVersion": claim.APIVersion, "kind": claim.Kind, "metadata": object{"name": "hello", "namespace": "team-a"}, "spec": edited["spec"],
 	})

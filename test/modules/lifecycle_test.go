@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
@@ -92,6 +93,16 @@ func plan(t *testing.T, m *moto.Module, opts ...tfexec.PlanOption) map[string]*t
 		}
 	}
 	return changes
+}
+
+// expectRefused sets the variables, and expects the plan to fail with this text, wherever its lines are broken.
+func expectRefused(t *testing.T, m *moto.Module, vars object, text string) {
+	t.Helper()
+	g := NewWithT(t)
+	m.Set(vars)
+	_, err := m.Tofu.Plan(t.Context())
+	g.Expect(err).To(HaveOccurred())
+	g.Expect(strings.Join(strings.Fields(err.Error()), " ")).To(ContainSubstring(text))
 }
 
 func expectSettled(t *testing.T, m *moto.Module) {

@@ -1,10 +1,10 @@
+//go:build e2e
+
 package modules
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,11 +23,12 @@ import (
 
 func TestLiqoModulesAgreeWithTheProviderSchema(t *testing.T) {
 	g := NewWithT(t)
-	path := filepath.Join(tools.Root(), "..", "shared", "upstream", "liqo-provider-schema.json")
+	path, err := tools.Upstream{
+		Variable: "PURLIN_LIQO_SCHEMA", Default: "liqo-provider-schema.json",
+		Contents: `a file with what "tofu providers schema -json" prints for the provider liqotech/liqo, as docs/testing.md shows`,
+	}.Path()
+	g.Expect(err).NotTo(HaveOccurred())
 	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) && os.Getenv("CI") != "true" {
-		t.Skipf("not checked: %s is absent", path)
-	}
 	g.Expect(err).NotTo(HaveOccurred())
 	var schemas tfjson.ProviderSchemas
 	g.Expect(json.Unmarshal(data, &schemas)).To(Succeed())

@@ -20,8 +20,9 @@ import (
 
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/expand"
 	"github.com/purlin-dev/purlin/composer/schema"
-	"github.com/purlin-dev/purlin/internal/install"
+	"github.com/purlin-dev/purlin/internal/packaging/install"
 	"github.com/purlin-dev/purlin/test/scenario"
 )
 
@@ -36,14 +37,14 @@ func TestVetAndTheAPIServerAgree(t *testing.T) {
 	c, err := catalog.Load(files)
 	n.Expect(err).NotTo(HaveOccurred())
 
-	dir, spec := t.TempDir(), c.Schema()
+	dir, spec := t.TempDir(), expand.Schema(c)
 	claims := map[string]string{}
 	for seed := range uint64(seeds) {
 		g := generator{rand.New(rand.NewPCG(seed, 0))}
 		valid := map[string]any{"app": map[string]any{"image": "example.com/web:1.0.0"}}
 		for step := range steps {
 			next, _ := g.edit(spec, valid).(map[string]any)
-			if _, err := c.Expand(claim.Claim{Name: "web", Namespace: n.Namespace, Spec: next}, ""); err == nil && next != nil {
+			if _, err := expand.Claim(c, claim.Claim{Name: "web", Namespace: n.Namespace, Spec: next}, ""); err == nil && next != nil {
 				valid = next
 			}
 			text, err := json.Marshal(map[string]any{
@@ -113,7 +114,7 @@ var values = []any{
 	nil, true, false, -1.0, 0.0, 1.0, 2.0, 3.0, 0.5, 20.0, 100.0, 101.0, 8080.0, 65535.0, 65536.0, float64(1 << 31), float64(1 << 53),
 	"", "a", "web", "http", "Big", "A_B", "a b", "é", "17", "25%", "250m", "1Gi", "90s", "1.5h", "cpu", "memory", "app", "line\nbreak\n",
 	"/data", "/etc/a.conf", "a/b", "example.com/tier", "web.example.com", "*.example.com", "example.com/web:2.0.0", "0 6 * * *", "Europe/Berlin",
-	"10.0.0.0/16", "$(claim.name)", "$(env.region)", "$(secrets.a.b)", "$$(a.b)",
+	"10.0.0.0/16", "$(claim.name)", "$(env.region)", "$(app.address)", "$(secrets.a.b)", "$$(a.b)",
 	[]any{}, []any{nil}, []any{"a", 1.0}, map[string]any{}, map[string]any{"a": nil}, map[string]any{"a": map[string]any{"b": []any{1.0}}},
 }
 

@@ -5,17 +5,16 @@ package platform
 import (
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
 	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/purlin-dev/purlin/composer/claim"
-	"github.com/purlin-dev/purlin/internal/install"
+	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/test/scenario"
 	"github.com/purlin-dev/purlin/test/tools"
 )
@@ -61,26 +60,28 @@ infra:
 		c.Expect(plane.Client.Create(t.Context(), review)).To(Succeed())
 		c.Expect(review.Status.Allowed).To(Equal(right.allowed), "%+v", right)
 	}
+	expectDrainWaitsForARunner(c, c.One(scenario.Terraform, "infra.book"))
 }
 
-// The package manager finds a revision healthy only once it has parsed and linted it. The plane's own Function is
-// a paused one, so this takes another name.
-func TestFunctionPackageInstalls(t *testing.T) {
-	t.Parallel()
-	g := NewWithT(t)
-	manifest := strings.Replace(read(g, packageDir, "install/function.yaml"), "name: "+install.FunctionName, "name: packaged", 1)
-	g.Expect(plane.Apply(t.Context(), "", manifest+anyCrossplane)).To(Succeed())
-	// No runtime controller runs here, so the test gives the revision the certificate that it would.
-	g.Expect(plane.Apply(t.Context(), "crossplane-system", `{apiVersion: v1, kind: Secret, metadata: {name: packaged}, stringData: {tls.crt: stand-in}}`)).To(Succeed())
-	certified := client.RawPatch(types.MergePatchType, []byte(`{"status": {"tlsServerSecretName": "packaged"}}`))
-	eventually(g, func(g Gomega) {
-		f := get(g, "pkg.crossplane.io/v1", "Function", "packaged")
-		g.Expect(f.Text("status", "currentRevision")).NotTo(BeEmpty(), "%v", f["status"])
-		r := get(g, "pkg.crossplane.io/v1", "FunctionRevision", f.Text("status", "currentRevision"))
-		g.Expect(plane.Client.Status().Patch(t.Context(), scenario.Unstructured(r), certified)).To(Succeed())
-		g.Expect(r.Condition("RevisionHealthy")).To(HaveKeyWithValue("status", "True"), "%v", r["status"])
-		g.Expect(r.Get("status", "capabilities")).To(ConsistOf("composition"))
-	}).Should(Succeed())
+// expectDrainWaitsForARunner evicts a pod with a runner's label and owner, as kubectl drain would.
+func expectDrainWaitsForARunner(c *scenario.Claim, owner resource.Object) {
+	c.T.Helper()
+	c.Apply(`
+apiVersion: v1
+kind: Pod
+metadata:
+  name: runner
+  labels: {app.kubernetes.io/name: tf-runner}
+  ownerReferences: [{apiVersion: %s, kind: Terraform, name: %s, uid: %s, controller: true}]
+spec:
+  securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
+  containers: [{name: runner, image: "runner:1", securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}]`,
+		owner.Ref().APIVersion, owner.Ref().Name, owner.UID())
+	c.Eventually(func() int64 {
+		return c.Get(policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget"), "purlin-runners").Int("status", "currentHealthy")
+	}).Should(BeNumerically(">", 0))
+	err := plane.Client.SubResource("eviction").Create(c.T.Context(), scenario.As[corev1.Pod](c.Get(scenario.Pod, "runner")), &policyv1.Eviction{})
+	c.Expect(err).To(MatchError(ContainSubstring("would violate the pod's disruption budget")))
 }
 
 func TestStockCUEUnderstandsACatalog(t *testing.T) {

@@ -30,9 +30,10 @@ import (
 
 	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/composer/xrd"
-	"github.com/purlin-dev/purlin/internal/install"
+	"github.com/purlin-dev/purlin/internal/packaging/install"
 	"github.com/purlin-dev/purlin/test/controlplane"
 	"github.com/purlin-dev/purlin/test/scenario"
+	"github.com/purlin-dev/purlin/test/standin"
 )
 
 const firstTag = "v1.0.0"
@@ -56,7 +57,7 @@ func TestMain(m *testing.M) {
 	architectures := slices.Compact([]string{"amd64", runtime.GOARCH})
 	if !controlplane.Isolated() {
 		for _, arch := range architectures {
-			build := exec.Command("go", "build", "-trimpath", "-ldflags", "-s -w", "-o", binary(arch), scenario.Path("."))
+			build := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary(arch), scenario.Path("."))
 			build.Env = append(build.Environ(), "CGO_ENABLED=0", "GOARCH="+arch)
 			out, err := build.CombinedOutput()
 			g.Expect(err).NotTo(HaveOccurred(), "%s", out)
@@ -72,6 +73,7 @@ func TestMain(m *testing.M) {
 	g.Expect(os.CopyFS(catalogDir, os.DirFS(scenario.Path("examples/catalog")))).To(Succeed())
 	purlin(g, "catalog", "import", "testdata/notes", "--name", "notes", "--catalog", catalogDir)
 	args := []string{"package", "--catalog", catalogDir, "--out", packageDir, "--tenant", "flow-staging", "--registry", platform, "--tag", firstTag, "--push"}
+	args = append(args, "--modules", controlplane.ModuleSource+"="+standin.Modules())
 	if len(architectures) > 1 { // On amd64, the binary packages itself.
 		args = append(args, "--function", binary("amd64"), "--function", binary(runtime.GOARCH))
 	}
@@ -103,6 +105,16 @@ func purlin(g Gomega, args ...string) string {
 	stdout, stderr, err := try(args...)
 	g.ExpectWithOffset(1, err).NotTo(HaveOccurred(), "purlin %v\n%s%s", args, stdout, stderr)
 	return stdout
+}
+
+// fromRegistry gives a tenant a source that the real source-controller fetches, as the catalog's digest is in no other.
+func fromRegistry(n *scenario.Tenant, source string) *scenario.Tenant {
+	if standIn := n.Get(scenario.OCIRepository, source); standIn != nil {
+		n.Delete(standIn)
+	}
+	n.Apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: %s}, spec: {url: "oci://%s/%[1]s", ref: {tag: %[3]s}, interval: 1h}}`,
+		source, platform, firstTag)
+	return n
 }
 
 func reference(repository, tag string) string { return platform + "/" + repository + ":" + tag }
@@ -148,13 +160,10 @@ func read(g Gomega, path ...string) string {
 	return string(text)
 }
 
-// A Crossplane that was built from source has no version to compare with a package's.
-const anyCrossplane = "  ignoreCrossplaneConstraints: true\n"
-
 // installConfiguration has the package manager install a pushed version, and waits until its channel can be used.
 func installConfiguration(g Gomega, tag, channel string) {
 	manifest := strings.Replace(read(g, packageDir, "install/configuration.yaml"), firstTag, tag, 1)
-	g.Expect(plane.Apply(context.Background(), "", manifest+anyCrossplane)).To(Succeed())
+	g.Expect(plane.Apply(context.Background(), "", manifest)).To(Succeed())
 	eventually(g, func(g Gomega) {
 		c := get(g, "pkg.crossplane.io/v1", "Configuration", install.ConfigurationName)
 		g.Expect(c.Text("status", "currentIdentifier")).To(HaveSuffix(tag), "%v", c["status"])

@@ -10,14 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/test/controlplane"
 	"github.com/purlin-dev/purlin/test/scenario"
 	"github.com/purlin-dev/purlin/test/standin/kubelet"
 )
 
-var (
-	statefulSet = schema.FromAPIVersionAndKind("apps/v1", "StatefulSet")
-	volumeClaim = schema.FromAPIVersionAndKind("v1", "PersistentVolumeClaim")
-)
+var statefulSet = schema.FromAPIVersionAndKind("apps/v1", "StatefulSet")
 
 const shop = `
 app:
@@ -53,7 +51,7 @@ func TestPostgresIsAPodInDev(t *testing.T) {
 	n.Expect(n.List(scenario.Terraform)).To(BeEmpty())
 
 	// In dev, deletionPolicy defaults to Delete.
-	server, data := c.One(statefulSet, "infra.db"), c.One(volumeClaim, "infra.db")
+	server, data := c.One(statefulSet, "infra.db"), c.One(scenario.VolumeClaim, "infra.db")
 	c.Edit("{app: {env: null}, infra: null}")
 	n.AwaitGone(server, data)
 	c.Await(claim.Ready)
@@ -65,10 +63,10 @@ func TestPostgresPodIsRetained(t *testing.T) {
 	const retained = "infra: {db: {postgres: {}, deletionPolicy: Retain}}"
 	c := n.Claim("shop", "app: {image: 'example.com/shop:1.0.0', dependsOn: [infra.db]}\n"+retained)
 	c.Settle()
-	data, app := c.One(volumeClaim, "infra.db"), c.One(scenario.Deployment, "app")
+	data, app := c.One(scenario.VolumeClaim, "infra.db"), c.One(scenario.Deployment, "app")
 	stays := func() {
 		n.T.Helper()
-		now := n.Get(volumeClaim, data.Ref().Name)
+		now := n.Get(scenario.VolumeClaim, data.Ref().Name)
 		n.Expect(now.UID()).To(Equal(data.UID()))
 		n.Expect(now.Terminating()).To(BeFalse())
 	}
@@ -84,18 +82,20 @@ func TestPostgresPodIsRetained(t *testing.T) {
 	n.Delete(gone)
 	n.AwaitGone(gone, app)
 	// The garbage collector has dealt with it once it has dropped the claim from its owners.
-	eventually(n, func() int { return len(n.Get(volumeClaim, data.Ref().Name).List("metadata", "ownerReferences")) }).Should(Equal(1))
+	eventually(n, func() int {
+		return len(n.Get(scenario.VolumeClaim, data.Ref().Name).List("metadata", "ownerReferences"))
+	}).Should(Equal(1))
 	stays()
 
 	again := n.Claim("shop", retained)
 	again.Await(claim.Ready)
-	n.Expect(again.One(volumeClaim, "infra.db").UID()).To(Equal(data.UID()))
+	n.Expect(again.One(scenario.VolumeClaim, "infra.db").UID()).To(Equal(data.UID()))
 }
 
 // Not prod, whose state is in S3. The module is the stand-in for RDS.
 func TestPostgresIsAModuleElsewhere(t *testing.T) {
 	t.Parallel()
-	c := scenario.NewTenant(t, plane, "rds-staging").Claim("shop", shop)
+	c := fromRegistry(scenario.NewTenant(t, plane, "rds-staging"), controlplane.ModuleSource).Claim("shop", shop)
 	c.Await(claim.Ready)
 	c.Expect(c.Env("app")).To(HaveKeyWithValue("DATABASE", HaveSuffix(".db.example.invalid:5432/app")))
 	c.Expect(c.List(statefulSet)).To(BeEmpty())

@@ -10,8 +10,8 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/purlin-dev/purlin/composer/catalog"
-	"github.com/purlin-dev/purlin/internal/catalogtest"
-	"github.com/purlin-dev/purlin/internal/modules"
+	"github.com/purlin-dev/purlin/internal/authoring/catalogtest"
+	"github.com/purlin-dev/purlin/internal/tofu/modules"
 	"github.com/purlin-dev/purlin/test/tools"
 )
 
@@ -56,7 +56,11 @@ types: strict: {
 	var failed []catalogtest.Check
 	g.Expect(checks).To(ContainElement(HaveField("Status", catalogtest.Failed), &failed))
 	g.Expect(failed).To(ConsistOf(And(HaveField("Subject", "module modules/strict"), HaveField("Messages", ConsistOf(
-		"type strict in prod: cidr: Invalid value for variable: That is no range.",
-		MatchRegexp("^type strict in prod: ports: .*list of number required"),
+		HaveSuffix("strict/main.tf:3:1: type strict in prod: cidr: Invalid value for variable: That is no range."),
+		MatchRegexp("strict/more.tf.json:1:[0-9]+: type strict in prod: ports: .*list of number required"),
 	)))))
+
+	write(g, filepath.Join(dir, "modules/strict/port.tf"), "variable \"port\" {\n  type    = number\n  default = \"http\"\n}\n")
+	g.Expect(catalogtest.Run(t.Context(), catalogtest.Options{Catalog: c, Modules: modules.Finder{Catalog: dir}, Terraform: tofu})).To(ContainElement(
+		HaveField("Messages", ConsistOf(ContainSubstring("strict/port.tf:1:1: type strict in prod: port: Invalid default value")))))
 }

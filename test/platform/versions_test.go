@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/purlin-dev/purlin/composer/claim"
-	"github.com/purlin-dev/purlin/internal/install"
-	"github.com/purlin-dev/purlin/internal/oci"
+	"github.com/purlin-dev/purlin/internal/packaging/install"
+	"github.com/purlin-dev/purlin/internal/packaging/oci"
 	"github.com/purlin-dev/purlin/test/scenario"
 )
 
@@ -24,9 +24,7 @@ app: {image: "example.com/diary:1.0.0", env: {TITLE: $(infra.book.fullTitle)}}
 infra: {book: {notes: {displayName: Diary}, deletionPolicy: Delete}}`
 
 func notebooks(t *testing.T, namespace string) *scenario.Tenant {
-	n := scenario.NewTenant(t, plane, namespace)
-	n.Publish("modules", filepath.Join(catalogDir, "modules"))
-	return n
+	return fromRegistry(scenario.NewTenant(t, plane, namespace), "modules")
 }
 
 func copyCatalog(g Gomega, to string) string {
@@ -43,10 +41,16 @@ func TestSecondVersionReachesOnlyItsChannel(t *testing.T) {
 	early, late := n.Claim("early", notebook), n.Claim("late", notebook)
 	early.Settle()
 	late.Settle()
+	moduleOf := func(c *scenario.Claim) string {
+		return c.One(scenario.Terraform, "infra.book").Text("status", "lastAttemptedRevision")
+	}
+	first := moduleOf(early)
 
 	next := copyCatalog(n, t.TempDir())
 	write(n, filepath.Join(next, "thicker.cue"), "package catalog\ntypes: notes: #defaults: pageCount: 20\n")
-	n.Expect(purlin(n, "catalog", "diff", reference(install.ConfigurationName, firstTag), next)).To(ContainSubstring("its default changes from 10 to 20"))
+	write(n, filepath.Join(next, "modules/notes/margin.tf"), `resource "terraform_data" "margin" {}`)
+	n.Expect(purlin(n, "catalog", "diff", reference(install.ConfigurationName, firstTag), next)).To(And(
+		ContainSubstring("its default changes from 10 to 20"), ContainSubstring("modules/notes: is edited (margin.tf)")))
 	purlin(n, "package", "--catalog", next, "--out", t.TempDir(), "--channel", "canary", "--registry", platform, "--tag", "v1.1.0", "--function", "none", "--push")
 	installConfiguration(n, "v1.1.0", "canary")
 
@@ -62,14 +66,18 @@ func TestSecondVersionReachesOnlyItsChannel(t *testing.T) {
 	for _, c := range []*scenario.Claim{late, fresh} {
 		n.Expect(c.Object().Text("spec", "crossplane", "compositionRevisionRef", "name")).To(Equal(revision(n, install.DefaultChannel).Ref().Name))
 		n.Expect(c.Env("app")).To(HaveKeyWithValue("TITLE", "Diary, 10 pages"))
+		n.Expect(moduleOf(c)).To(Equal(first))
 	}
+	n.Expect(moduleOf(early)).To(And(HavePrefix("sha256:"), Not(Equal(first))))
 }
 
 func TestBrokenCatalogHoldsEveryClaim(t *testing.T) {
 	n := notebooks(t, "broken-staging")
 	claims := []*scenario.Claim{n.Claim("one", notebook), n.Claim("two", notebook)}
+	generations := map[string]int64{}
 	for _, c := range claims {
 		c.Settle()
+		generations[c.Name] = c.One(scenario.Terraform, "infra.book").Generation()
 	}
 
 	// purlin package refuses a broken catalog, so this one is broken afterwards.
@@ -94,7 +102,7 @@ func TestBrokenCatalogHoldsEveryClaim(t *testing.T) {
 	}
 	for _, c := range claims {
 		c.Await(claim.Ready)
-		n.Expect(c.One(scenario.Terraform, "infra.book").Generation()).To(BeEquivalentTo(1))
+		n.Expect(c.One(scenario.Terraform, "infra.book").Generation()).To(Equal(generations[c.Name]))
 	}
 	for _, change := range n.History(mark) {
 		n.Expect(change.Type).To(Equal(watch.Modified), "%s", change.GomegaString())

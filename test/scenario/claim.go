@@ -135,11 +135,13 @@ func (c *Claim) Reconcile() {
 	}
 }
 
-// Settle waits until the claim is Ready and has tidied up: a reconcile changes none of its objects or Usages.
+// Settle waits until the claim is Ready and has tidied up: its Terraform objects are at rest, and a reconcile changes
+// none of its objects or Usages.
 func (c *Claim) Settle() claim.Status {
 	c.T.Helper()
 	c.Eventually(func() []Change {
 		c.AwaitStatus("all to be ready or gone", func(s claim.Status) bool { return s.Phase == claim.Ready && len(s.Removing) == 0 })
+		c.AwaitRest("")
 		mark := c.Mark()
 		c.Reconcile()
 		return slices.DeleteFunc(c.History(mark), func(change Change) bool {

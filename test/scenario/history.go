@@ -58,36 +58,51 @@ type history struct {
 func (n *Tenant) Watch(kinds ...schema.GroupVersionKind) {
 	n.T.Helper()
 	for _, kind := range kinds {
-		list := listOf(kind)
-		err := n.Plane.Client.List(n.T.Context(), list, client.InNamespace(n.Namespace))
-		if apimeta.IsNoMatchError(err) {
-			continue
+		if err := n.follow(n.T.Context(), kind); !apimeta.IsNoMatchError(err) {
+			n.Expect(err).NotTo(HaveOccurred())
+			n.history.kinds = append(n.history.kinds, kind)
 		}
-		n.Expect(err).NotTo(HaveOccurred())
-		watcher, err := watchtools.NewRetryWatcherWithContext(n.T.Context(), list.GetResourceVersion(), &cache.ListWatch{
-			WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-				return n.Plane.Client.Watch(ctx, listOf(kind), client.InNamespace(n.Namespace), &client.ListOptions{Raw: &options})
-			},
-		})
-		n.Expect(err).NotTo(HaveOccurred())
-		n.history.kinds = append(n.history.kinds, kind)
-		for _, o := range list.Items {
-			n.history.add(watch.Added, &o)
-		}
-		go func() {
-			for event := range watcher.ResultChan() {
-				if o, ok := event.Object.(*unstructured.Unstructured); ok {
-					n.history.add(event.Type, o)
-				}
-			}
-		}()
 	}
+}
+
+// follow adds the objects of a kind to the history, and then each change to them.
+func (n *Tenant) follow(ctx context.Context, kind schema.GroupVersionKind) error {
+	list := listOf(kind)
+	if err := n.Plane.Client.List(ctx, list, client.InNamespace(n.Namespace)); err != nil {
+		return err
+	}
+	watcher, err := watchtools.NewRetryWatcherWithContext(ctx, list.GetResourceVersion(), &cache.ListWatch{
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			return n.Plane.Client.Watch(ctx, listOf(kind), client.InNamespace(n.Namespace), &client.ListOptions{Raw: &options})
+		},
+	})
+	if err != nil {
+		return err
+	}
+	for _, o := range list.Items {
+		n.history.add(watch.Added, &o)
+	}
+	go func() {
+		for event := range watcher.ResultChan() {
+			if o, ok := event.Object.(*unstructured.Unstructured); ok {
+				n.history.add(event.Type, o)
+			}
+		}
+		// A watch cannot be resumed across a change to its kind's definition.
+		for ctx.Err() == nil && n.follow(ctx, kind) != nil {
+			time.Sleep(time.Second)
+		}
+	}()
+	return nil
 }
 
 func (h *history) add(what watch.EventType, o *unstructured.Unstructured) {
 	change := Change{At: markOf(o.GetResourceVersion()), Seen: time.Now(), Type: what, Object: plain(o)}
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if what == watch.Added && slices.ContainsFunc(h.changes, func(c Change) bool { return c.Object.UID() == change.Object.UID() }) {
+		change.Type = watch.Modified // It was listed again.
+	}
 	h.changes = append(h.changes, change)
 }
 

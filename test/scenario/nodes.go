@@ -87,7 +87,20 @@ func (c *Claim) Outputs(id string) map[string]string {
 	return c.SecretData(c.One(Terraform, id).Text("spec", "writeOutputsToSecret", "name"))
 }
 
-// CheckDrift has tofu-controller run a node's periodic check now, and waits for its end.
+// AwaitRest waits until a node's Terraform object, or each of the claim's if id is empty, has nothing to apply and has
+// made the empty plan that follows an apply. A node is Ready before that.
+func (c *Claim) AwaitRest(id string) {
+	c.T.Helper()
+	c.Eventually(c.onChange(Terraform, func() bool {
+		return !slices.ContainsFunc(c.Objects(Terraform, id), func(o resource.Object) bool {
+			return o.Text("spec", "approvePlan") == "auto" || o.Text("status", "plan", "pending") != "" ||
+				o.Int("status", "observedGeneration") != o.Generation() || o.Condition("Ready").Text("status") != "True"
+		})
+	})).Should(BeTrue(), "a Terraform object of %s does not come to rest", c.Name)
+}
+
+// CheckDrift has tofu-controller run a node's periodic check now, and waits for its end. That leaves any drift as a
+// pending plan, which Settle waits to see applied.
 func (c *Claim) CheckDrift(id string) {
 	c.T.Helper()
 	o := Unstructured(c.One(Terraform, id))

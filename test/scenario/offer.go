@@ -10,7 +10,7 @@ import (
 
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/resource"
-	"github.com/purlin-dev/purlin/internal/install"
+	"github.com/purlin-dev/purlin/internal/packaging/install"
 )
 
 // offering lets Crossplane make a revision of one offer before the next overwrites the Composition.

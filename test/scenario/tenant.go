@@ -25,6 +25,8 @@ var (
 	AppWithInfra   = schema.FromAPIVersionAndKind(claim.APIVersion, claim.Kind)
 	Terraform      = schema.FromAPIVersionAndKind("infra.contrib.fluxcd.io/v1alpha2", "Terraform")
 	Usage          = schema.FromAPIVersionAndKind("protection.crossplane.io/v1beta1", "Usage")
+	OCIRepository  = schema.FromAPIVersionAndKind("source.toolkit.fluxcd.io/v1", "OCIRepository")
+	GitRepository  = schema.FromAPIVersionAndKind("source.toolkit.fluxcd.io/v1", "GitRepository")
 	Deployment     = schema.FromAPIVersionAndKind("apps/v1", "Deployment")
 	ReplicaSet     = schema.FromAPIVersionAndKind("apps/v1", "ReplicaSet")
 	Job            = schema.FromAPIVersionAndKind("batch/v1", "Job")
@@ -33,6 +35,7 @@ var (
 	Secret         = schema.FromAPIVersionAndKind("v1", "Secret")
 	ConfigMap      = schema.FromAPIVersionAndKind("v1", "ConfigMap")
 	Service        = schema.FromAPIVersionAndKind("v1", "Service")
+	VolumeClaim    = schema.FromAPIVersionAndKind("v1", "PersistentVolumeClaim")
 	ServiceAccount = schema.FromAPIVersionAndKind("v1", "ServiceAccount")
 	Event          = schema.FromAPIVersionAndKind("v1", "Event")
 )
@@ -54,10 +57,16 @@ type Tenant struct {
 // the plane and, with a claim's, shorter than 30 characters.
 func NewTenant(t testing.TB, plane *controlplane.Plane, namespace string) *Tenant {
 	t.Helper()
+	NewWithT(t).Expect(plane.CreateTenant(t.Context(), namespace, standin.Modules())).To(Succeed())
+	return OpenTenant(t, plane, namespace)
+}
+
+// OpenTenant is NewTenant for a namespace that has been prepared in another way.
+func OpenTenant(t testing.TB, plane *controlplane.Plane, namespace string) *Tenant {
+	t.Helper()
 	n := &Tenant{WithT: NewWithT(t), T: t, Plane: plane, Namespace: namespace}
 	n.SetDefaultEventuallyTimeout(patience)
 	n.SetDefaultEventuallyPollingInterval(500 * time.Millisecond)
-	n.Expect(plane.CreateTenant(t.Context(), namespace, standin.Modules())).To(Succeed())
 	n.Watch(AppWithInfra, Terraform, Usage, Deployment, Job, Pod, Secret)
 	t.Cleanup(func() {
 		if t.Failed() {

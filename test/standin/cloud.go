@@ -31,7 +31,10 @@ func Modules() string { return filepath.Join(tools.Root(), "test", "standin", "m
 //
 // Its methods take a selector for the value of a module's name variable: that whole name, or the name without its last
 // part, which for a claim's node is "<namespace>-<claim>-<key>". That also selects a name that was cut short before its hash.
-type Cloud struct{ dir string }
+type Cloud struct {
+	// Dir holds those files.
+	Dir string
+}
 
 // An Action is what happened to a resource.
 type Action string
@@ -56,9 +59,9 @@ type Event struct {
 
 // NewCloud returns the cloud of every OpenTofu process whose HOME is home.
 func NewCloud(home string) (*Cloud, error) {
-	c := &Cloud{dir: filepath.Join(home, ".purlin-standin")}
-	for _, name := range []string{"block-apply", "block-destroy", "fail-apply", "fail-destroy", "drift", "rotation", "blocked", "exists"} {
-		if err := os.MkdirAll(filepath.Join(c.dir, name), 0o700); err != nil {
+	c := &Cloud{Dir: filepath.Join(home, ".purlin-standin")}
+	for _, name := range []string{"block-apply", "block-destroy", "fail-apply", "fail-destroy", "drift", "rotation", "replacement", "kill", "freeze", "blocked", "exists", "applied", "failed"} {
+		if err := os.MkdirAll(filepath.Join(c.Dir, name), 0o700); err != nil {
 			return nil, fmt.Errorf("cannot create the stand-in cloud: %w", err)
 		}
 	}
@@ -85,7 +88,7 @@ func (c *Cloud) FailDestroys(selector, message string) error {
 func (c *Cloud) Release(selector string) error {
 	// Failures go first, so that what was blocked does not run into one.
 	for _, rule := range []string{"fail-apply", "fail-destroy", "block-apply", "block-destroy"} {
-		if err := os.Remove(filepath.Join(c.dir, rule, selector)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := os.Remove(filepath.Join(c.Dir, rule, selector)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
@@ -99,6 +102,16 @@ func (c *Cloud) Drift(selector string) error { return c.change("drift", selector
 // RotatePassword is drift that, once applied, gives an existing database a new password.
 func (c *Cloud) RotatePassword(selector string) error { return c.change("rotation", selector) }
 
+// ForceReplacement is drift that an apply can undo only by destroying the resource and creating another.
+func (c *Cloud) ForceReplacement(selector string) error { return c.change("replacement", selector) }
+
+// KillRun ends the OpenTofu that is blocked on an existing resource, as the loss of its runner would. The state stays locked.
+func (c *Cloud) KillRun(selector string) error { return c.change("kill", selector) }
+
+// FreezeRun stops the OpenTofu that is blocked on an existing resource, so that it can heed no signal but the one that
+// kills it. Once it has stopped, Blocked is false.
+func (c *Cloud) FreezeRun(selector string) error { return c.change("freeze", selector) }
+
 // Blocked reports whether an apply or a destroy is waiting for Release right now.
 func (c *Cloud) Blocked(selector string) bool { return len(c.names("blocked", selector)) > 0 }
 
@@ -107,7 +120,7 @@ func (c *Cloud) Exists(selector string) bool { return len(c.names("exists", sele
 
 // Events returns, oldest first, the events of the resources that any of the selectors selects, or all if none is given.
 func (c *Cloud) Events(selectors ...string) ([]Event, error) {
-	log, err := os.ReadFile(filepath.Join(c.dir, "events.jsonl"))
+	log, err := os.ReadFile(filepath.Join(c.Dir, "events.jsonl"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -140,7 +153,7 @@ func selects(selector, name string) bool {
 }
 
 func (c *Cloud) names(folder, selector string) []string {
-	entries, _ := os.ReadDir(filepath.Join(c.dir, folder))
+	entries, _ := os.ReadDir(filepath.Join(c.Dir, folder))
 	var names []string
 	for _, entry := range entries {
 		if selects(selector, entry.Name()) {
@@ -160,9 +173,9 @@ func (c *Cloud) change(folder, selector string) error {
 
 // write replaces a file in one step, as a module may be reading it.
 func (c *Cloud) write(folder, name, content string) error {
-	temp := filepath.Join(c.dir, rand.Text())
-	if err := os.WriteFile(temp, []byte(content), 0o600); err != nil {
+	temp := filepath.Join(c.Dir, rand.Text())
+	if err := os.WriteFile(temp, []byte(content), 0o644); err != nil {
 		return err
 	}
-	return os.Rename(temp, filepath.Join(c.dir, folder, name))
+	return os.Rename(temp, filepath.Join(c.Dir, folder, name))
 }

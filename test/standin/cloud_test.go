@@ -35,7 +35,7 @@ func TestSelectors(t *testing.T) {
 			g.Expect(err).NotTo(HaveOccurred())
 			g.Expect(cloud.FailApplies(tc.selector, "refused")).To(Succeed())
 			hook := exec.CommandContext(t.Context(), "sh", filepath.Join(standin.Modules(), "cloud", "hook.sh"), "apply")
-			hook.Env = append(hook.Environ(), "HOME="+home, "NAME="+tc.name, "INSTANCE=1", `EVENT={"name":"`+tc.name+`"}`)
+			hook.Env = append(hook.Environ(), "HOME="+home, "NAME="+tc.name, "INSTANCE=1", "CHANGE=1", "CHANGES=1", "DIGEST=1", `EVENT={"name":"`+tc.name+`"}`)
 			out, err := hook.CombinedOutput()
 			g.Expect(err != nil && string(out) == "refused").To(Equal(tc.want), "the hook said %q", out)
 			g.Expect(cloud.Exists(tc.name)).To(Equal(!tc.want))

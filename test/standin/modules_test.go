@@ -15,7 +15,7 @@ import (
 )
 
 func TestModulesHaveTheBuiltInInterface(t *testing.T) {
-	for _, module := range []string{"bucket", "queue", "network", "postgres", "identity", "peering"} {
+	for _, module := range []string{"bucket", "queue", "network", "postgres", "redis", "identity", "peering"} {
 		t.Run(module, func(t *testing.T) {
 			g := NewWithT(t)
 			builtIn := interfaceOf(g, filepath.Join(tools.Root(), "schemas", "modules", module))

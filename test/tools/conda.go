@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
-	"path/filepath"
 	"strings"
 )
 
@@ -27,6 +26,12 @@ var (
 		"kube-controller-manager": kubernetesEnv,
 		"kube-scheduler":          kubernetesEnv,
 		"kubectl":                 kubernetesEnv,
+		"kubelet":                 kubernetesEnv,
+		"kube-proxy":              kubernetesEnv,
+		"coredns":                 {"coredns", []string{"coredns=1.8.4"}},
+		"helm":                    {"helm", []string{"kubernetes-helm=4.2.0"}},
+		"kustomize":               {"kustomize", []string{"kustomize=5.8.1"}},
+		"weed":                    {"seaweedfs", []string{"seaweedfs=4.18"}},
 		"tofu":                    {"opentofu", []string{"opentofu=1.11.5"}},
 		"cue":                     {"cue", []string{"cue=0.16.1"}},
 		"golangci-lint":           {"golangci-lint", []string{"golangci-lint=2.12.2"}},
@@ -34,14 +39,14 @@ var (
 	}
 )
 
-// ProviderMirror returns a folder for a filesystem_mirror block. It holds registry.terraform.io/hashicorp/aws and
-// registry.terraform.io/hashicorp/random, unpacked.
-func ProviderMirror(ctx context.Context) (string, error) {
-	prefix, err := awsEnv.install(ctx)
+// Conda returns a folder that holds a conda-forge package, such as gitea=1.25.5, and all that it needs.
+func Conda(ctx context.Context, pin string) (string, error) {
+	name, _, _ := strings.Cut(pin, "=")
+	prefix, err := condaEnv{name, []string{pin}}.install(ctx)
 	if err != nil {
-		return "", fmt.Errorf("cannot install the Terraform providers: %w", err)
+		return "", fmt.Errorf("cannot install %s: %w", pin, err)
 	}
-	return filepath.Join(prefix, "plugins"), nil
+	return prefix, nil
 }
 
 func (e condaEnv) install(ctx context.Context) (string, error) {

@@ -16,13 +16,19 @@ const toolchain = "go1.27.3"
 // Each has a module of its own because their dependencies conflict with each other's and with ours.
 type goTool struct {
 	module, pkg string
+	// versionVariable, if the tool has one, is set to its version, as in a release.
+	versionVariable string
 	// ambiguous is set when a different program commonly goes by the same name, so PATH is not to be trusted.
 	ambiguous bool
 }
 
 var goTools = map[string]goTool{
 	// A "crossplane" on PATH is usually the command line, not the controller.
-	"crossplane":           {module: "github.com/crossplane/crossplane/v2", pkg: "/cmd/crossplane", ambiguous: true},
+	"crossplane": {
+		module: "github.com/crossplane/crossplane/v2", pkg: "/cmd/crossplane", ambiguous: true,
+		versionVariable: "github.com/crossplane/crossplane-runtime/v2/pkg/version.version",
+	},
+	"crossplane-cli":       {module: "github.com/crossplane/cli/v2", pkg: "/cmd/crossplane"},
 	"kustomize-controller": {module: "github.com/fluxcd/kustomize-controller"},
 	"source-controller":    {module: "github.com/fluxcd/source-controller"},
 }
@@ -49,8 +55,17 @@ func (t goTool) build(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("cannot build %s: %w", name, err)
 	}
-	dir, err := cached(name, toolchain+string(pins), func(dir string) error {
-		_, err := output(goCommand(ctx, name, "build", "-o", filepath.Join(dir, name), t.module+t.pkg))
+	dir, err := cached(name, toolchain+string(pins)+t.versionVariable, func(dir string) error {
+		version, err := output(goCommand(ctx, name, "list", "-m", "-f", "{{.Version}}", t.module))
+		if err != nil {
+			return err
+		}
+		flags := "-ldflags=-s -w"
+		if t.versionVariable != "" {
+			flags += " -X " + t.versionVariable + "=" + strings.TrimSpace(version)
+		}
+		// The linker drops the debugging data, so the compiler need not spend time on it.
+		_, err = output(goCommand(ctx, name, "build", "-gcflags=all=-dwarf=false", flags, "-o", filepath.Join(dir, name), t.module+t.pkg))
 		return err
 	})
 	if err != nil {

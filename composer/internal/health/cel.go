@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -97,12 +98,14 @@ func Eval(expr string, o resource.Object) (json.RawMessage, error) {
 	return json.Marshal(native.(*structpb.Value).AsInterface())
 }
 
-// byRule applies a catalog's rule. A new object lacks the fields that a rule
+// ByRule applies a catalog's rule. A new object lacks the fields that a rule
 // reads, so an error means "not yet".
-func byRule(o resource.Object, rule graph.Health) Verdict {
-	waiting := Verdict{State: Working, Reason: "Starting", Message: "waits for " + o.Ref().String()}
-	if !current(o) {
-		return waiting
+func ByRule(o resource.Object, rule graph.Health) Verdict {
+	names := func(word string) bool {
+		return strings.Contains(rule.Healthy, `"`+word+`"`) || strings.Contains(rule.Healthy, "'"+word+"'")
+	}
+	if !current(o, names) {
+		return Unreported(o)
 	}
 	if rule.Failed != "" {
 		if v, _ := eval(rule.Failed, o); v == types.True {
@@ -110,7 +113,12 @@ func byRule(o resource.Object, rule graph.Health) Verdict {
 		}
 	}
 	v, err := eval(rule.Healthy, o)
+	waiting := Unreported(o)
 	if v == types.True {
+		// A rule such as "no error is reported" holds for an object that has reported nothing.
+		if !HasStatus(o) && readsStatus.MatchString(rule.Healthy) {
+			return waiting
+		}
 		return Verdict{}
 	}
 	if waiting.State = Unavailable; err != nil {
@@ -118,3 +126,5 @@ func byRule(o resource.Object, rule graph.Health) Verdict {
 	}
 	return waiting
 }
+
+var readsStatus = regexp.MustCompile(`\bself\s*(\.\??\s*|\[\??\s*["'])status\b`)

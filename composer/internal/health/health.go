@@ -1,16 +1,13 @@
-// Package health says how an observed object is doing. It knows each kind's
-// status, and nothing of nodes, revisions or what happened before.
+// Package health says how an observed object of any kind is doing: by a
+// catalog's CEL rule, or by kstatus. The rule for a particular kind is in its driver.
 package health
 
 import (
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
-	"github.com/purlin-dev/purlin/composer/claim"
-	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/resource"
 )
 
@@ -37,76 +34,68 @@ type Verdict struct {
 	Message string
 	// Cause is the controller's own text. It may be long, and hold anything.
 	Cause string
+	// Remedy says what a person can do about it.
+	Remedy string
 	// Retrying says that the object failed and is trying again, and that its
 	// status no longer says why.
 	Retrying bool
-	// Partial says that an Unavailable object has some of its pods, as it has
-	// while it scales up.
-	Partial bool
+	// Notable says that the claim's own message should repeat this one, although the node is healthy.
+	Notable bool
 	// Since is when the state began, if the object says.
 	Since time.Time
 }
 
-// The kinds that more than a health rule must know.
-var (
-	Terraform     = claim.ObjectRef{APIVersion: "infra.contrib.fluxcd.io/v1alpha2", Kind: "Terraform"}
-	Kustomization = claim.ObjectRef{APIVersion: "kustomize.toolkit.fluxcd.io/v1", Kind: "Kustomization"}
-	Offloading    = claim.ObjectRef{APIVersion: "offloading.liqo.io/v1beta1", Kind: "NamespaceOffloading"}
-	Deployment    = claim.ObjectRef{APIVersion: "apps/v1", Kind: "Deployment"}
-)
-
-// Is reports whether r is of the kind.
-func Is(kind, r claim.ObjectRef) bool { return kind.Kind == r.Kind && kind.APIVersion == r.APIVersion }
-
-// Of applies the catalog's rule to an object, or else its kind's.
-func Of(o resource.Object, rule *graph.Health) Verdict {
-	if o.Terminating() {
-		return Verdict{State: Unavailable, Reason: "Deleted", Message: "waits for its deleted " + o.Ref().String() + " to go, and will make it again"}
-	}
-	if rule != nil {
-		return byRule(o, *rule)
-	}
-	r := o.Ref()
-	group, _, _ := strings.Cut(r.APIVersion, "/")
-	switch r.Kind + "." + group {
-	case "Terraform.infra.contrib.fluxcd.io":
-		return terraform(o)
-	case "Kustomization.kustomize.toolkit.fluxcd.io":
-		return kustomization(o)
-	case "NamespaceOffloading.offloading.liqo.io":
-		return offloading(o)
-	case "Deployment.apps":
-		return deployment(o)
-	case "Job.batch":
-		return job(o)
-	case "HTTPRoute.gateway.networking.k8s.io":
-		return route(o)
-	case "Secret.v1", "ConfigMap.v1", "HorizontalPodAutoscaler.autoscaling":
-		// The first two have no status. An autoscaler without metrics leaves the
-		// pods running, and must not stop their release.
-		return Verdict{}
-	}
-	return byKstatus(o)
+// Deleted is the verdict on an object that is being deleted.
+func Deleted(o resource.Object) Verdict {
+	return Verdict{State: Unavailable, Reason: "Deleted", Message: "waits for its deleted " + o.Ref().String() + " to go, and will make it again"}
 }
 
-func byKstatus(o resource.Object) Verdict {
+// Unreported is the verdict on an object whose controller has said nothing about its present spec.
+func Unreported(o resource.Object) Verdict {
+	return Verdict{State: Working, Reason: "Starting", Message: "waits for " + o.Ref().String()}
+}
+
+// HasStatus reports whether anything has been written to an object's status.
+func HasStatus(o resource.Object) bool { return len(o.Map("status")) > 0 }
+
+// ByKstatus applies the conventions that most kinds follow. Like kstatus it takes an object
+// with no status for healthy, so the caller must know that its kind has none.
+func ByKstatus(o resource.Object) Verdict {
 	result, err := status.Compute(&unstructured.Unstructured{Object: withInts(map[string]any(o)).(map[string]any)})
 	switch {
 	case err != nil:
 		return Verdict{State: Working, Reason: "Unhealthy", Message: "cannot read the status of " + o.Ref().String(), Cause: err.Error()}
+	case !current(o, func(conditionType string) bool { return conditionType == "Ready" }):
+		return Unreported(o)
 	case result.Status == status.CurrentStatus:
 		return Verdict{}
 	case result.Status == status.FailedStatus:
 		return Verdict{State: Failed, Reason: "Unhealthy", Message: "has a failed " + o.Ref().String(), Cause: result.Message}
-	case !current(o):
-		return Verdict{State: Working, Reason: "Starting", Message: "waits for " + o.Ref().String()}
 	}
 	return Verdict{State: Unavailable, Reason: "Starting", Message: "waits for " + o.Ref().String(), Cause: result.Message}
 }
 
-// current reports whether the object's status, if it says, describes its present spec.
-func current(o resource.Object) bool {
-	return o.Get("status", "observedGeneration") == nil || o.Int("status", "observedGeneration") >= o.Generation()
+// current reports whether the object's status, as far as it says, describes its
+// present spec. Controllers leave old stamps on conditions that have not changed, so
+// only the conditions that are read must be current, or else any one that has a stamp.
+func current(o resource.Object, reads func(conditionType string) bool) bool {
+	stamped, fresh := false, false
+	if o.Get("status", "observedGeneration") != nil {
+		if fresh = o.Int("status", "observedGeneration") >= o.Generation(); !fresh {
+			return false
+		}
+	}
+	for _, c := range o.List("status", "conditions") {
+		generation := c.Int("observedGeneration")
+		if generation == 0 {
+			continue
+		}
+		if generation < o.Generation() && reads(c.Text("type")) {
+			return false
+		}
+		stamped, fresh = true, fresh || generation >= o.Generation()
+	}
+	return fresh || !stamped
 }
 
 // withInts returns a copy with whole numbers as int64, as Kubernetes' libraries
@@ -133,5 +122,8 @@ func withInts(v any) any {
 	return v
 }
 
-func isTrue(condition resource.Object) bool  { return condition.Text("status") == "True" }
-func isFalse(condition resource.Object) bool { return condition.Text("status") == "False" }
+// IsTrue reports whether a condition is there and true.
+func IsTrue(condition resource.Object) bool { return condition.Text("status") == "True" }
+
+// IsFalse reports whether a condition is there and false.
+func IsFalse(condition resource.Object) bool { return condition.Text("status") == "False" }

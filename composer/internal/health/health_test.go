@@ -18,53 +18,35 @@ func parse(g Gomega, apiVersion, kind, fields string) resource.Object {
 	return o
 }
 
-func TestKinds(t *testing.T) {
-	versions := map[string]string{
-		"Deployment": "apps/v1", "StatefulSet": "apps/v1", "Job": "batch/v1", "CronJob": "batch/v1", "Service": "v1",
-		"HTTPRoute": "gateway.networking.k8s.io/v1", "Kustomization": health.Kustomization.APIVersion, "NamespaceOffloading": health.Offloading.APIVersion,
-	}
-	const two = "spec: {replicas: 2}, "
+func TestKstatus(t *testing.T) {
+	versions := map[string]string{"StatefulSet": "apps/v1", "CronJob": "batch/v1", "Service": "v1", "Cache": "example.com/v1"}
 	cases := map[string]struct {
 		kind, fields string
-		state        health.State
-		reason       string
+		want         health.State
 	}{
-		"DeploymentRolledOut":   {"Deployment", two + "status: {observedGeneration: 2, replicas: 2, updatedReplicas: 2, availableReplicas: 2}", health.Healthy, ""},
-		"DeploymentOldStatus":   {"Deployment", two + "status: {observedGeneration: 1, replicas: 2, updatedReplicas: 2, availableReplicas: 2}", health.Working, "RollingOut"},
-		"DeploymentOldPodsLeft": {"Deployment", two + "status: {observedGeneration: 2, replicas: 3, updatedReplicas: 2, availableReplicas: 2}", health.Working, "RollingOut"},
-		"DeploymentShort":       {"Deployment", two + "status: {observedGeneration: 2, replicas: 2, updatedReplicas: 2, availableReplicas: 1}", health.Unavailable, "RollingOut"},
-		"DeploymentAtZero":      {"Deployment", "spec: {replicas: 0}, status: {observedGeneration: 2}", health.Healthy, ""},
-		"DeploymentLate": {
-			"Deployment", two + "status: {observedGeneration: 2, conditions: [{type: Progressing, reason: ProgressDeadlineExceeded}]}", health.Failed, "DeadlineExceeded",
+		"CronJob":         {"CronJob", "spec: {}", health.Healthy},
+		"Service":         {"Service", "spec: {type: ClusterIP}", health.Healthy},
+		"StatefulSetNew":  {"StatefulSet", "spec: {replicas: 2}, status: {observedGeneration: 2, replicas: 1}", health.Unavailable},
+		"Ready":           {"Cache", "status: {conditions: [{type: Ready, status: 'True', observedGeneration: 2}]}", health.Healthy},
+		"NoStamps":        {"Cache", "status: {conditions: [{type: Ready, status: 'True'}]}", health.Healthy},
+		"OldReady":        {"Cache", "status: {conditions: [{type: Ready, status: 'True', observedGeneration: 1}]}", health.Working},
+		"OldReadyNewSeen": {"Cache", "status: {observedGeneration: 2, conditions: [{type: Ready, status: 'True', observedGeneration: 1}]}", health.Working},
+		"AllOld":          {"Cache", "status: {conditions: [{type: Available, status: 'True', observedGeneration: 1}]}", health.Working},
+		"OldFailure":      {"Cache", "status: {conditions: [{type: Stalled, status: 'True', observedGeneration: 1}]}", health.Working},
+		"OnlyAnAsideIsOld": {
+			"Cache", "status: {conditions: [{type: Created, status: 'True', observedGeneration: 1}, {type: Ready, status: 'True', observedGeneration: 2}]}", health.Healthy,
 		},
-		"JobStarted":     {"Job", "status: {active: 1, startTime: '2026-01-01T00:00:00Z'}", health.Working, "Starting"},
-		"JobRunning":     {"Job", "status: {active: 1, ready: 1}", health.Working, "Running"},
-		"JobComplete":    {"Job", "status: {conditions: [{type: Complete, status: 'True'}]}", health.Healthy, ""},
-		"JobFailed":      {"Job", "status: {conditions: [{type: Failed, status: 'True'}]}", health.Failed, "JobFailed"},
-		"CronJob":        {"CronJob", "spec: {}", health.Healthy, ""},
-		"Service":        {"Service", "spec: {type: ClusterIP}", health.Healthy, ""},
-		"StatefulSetNew": {"StatefulSet", two + "status: {observedGeneration: 2, replicas: 1}", health.Unavailable, "Starting"},
-		"RouteNew":       {"HTTPRoute", "spec: {}", health.Working, "Starting"},
-		"RouteAccepted":  {"HTTPRoute", "status: {parents: [{conditions: [{type: Accepted, status: 'True', observedGeneration: 2}]}]}", health.Healthy, ""},
-		"RouteRefused":   {"HTTPRoute", "status: {parents: [{conditions: [{type: Accepted, status: 'False', observedGeneration: 2}]}]}", health.Unavailable, "RouteRefused"},
-		"FluxReady":      {"Kustomization", "status: {observedGeneration: 2, conditions: [{type: Ready, status: 'True', observedGeneration: 2}]}", health.Healthy, ""},
-		"FluxOldReady":   {"Kustomization", "status: {observedGeneration: 1, conditions: [{type: Ready, status: 'True', observedGeneration: 1}]}", health.Working, "Applying"},
-		"FluxFailed":     {"Kustomization", "status: {observedGeneration: 1, conditions: [{type: Ready, status: 'False', observedGeneration: 2}]}", health.Failed, "ApplyFailed"},
-		"OffloadingNew":  {"NamespaceOffloading", "spec: {}", health.Working, "Offloading"},
-		"OffloadingNone": {"NamespaceOffloading", "status: {observedGeneration: 2, offloadingPhase: NoClusterSelected}", health.Failed, "NoClusterSelected"},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
-			v := health.Of(parse(g, versions[tc.kind], tc.kind, tc.fields), nil)
-			g.Expect(v.State).To(Equal(tc.state))
-			g.Expect(v.Reason).To(Equal(tc.reason))
+			g.Expect(health.ByKstatus(parse(g, versions[tc.kind], tc.kind, tc.fields)).State).To(Equal(tc.want))
 		})
 	}
 }
 
 func TestCatalogRule(t *testing.T) {
-	rule := &graph.Health{Healthy: "self.status.ready >= self.spec.instances", Failed: "self.status.phase == 'Broken'"}
+	rule := graph.Health{Healthy: "self.status.ready >= self.spec.instances", Failed: "self.status.phase == 'Broken'"}
 	cases := map[string]struct {
 		status string
 		want   health.State
@@ -78,7 +60,7 @@ func TestCatalogRule(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
-			g.Expect(health.Of(parse(g, "example.com/v1", "Cluster", "spec: {instances: 2}, "+tc.status), rule).State).To(Equal(tc.want))
+			g.Expect(health.ByRule(parse(g, "example.com/v1", "Cluster", "spec: {instances: 2}, "+tc.status), rule).State).To(Equal(tc.want))
 		})
 	}
 }

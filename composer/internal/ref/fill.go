@@ -18,6 +18,9 @@ const (
 // such a reference is replaced whole, so that a list arrives as a list.
 const Typed = "typed"
 
+// Verbatim is the composer's own filter for a value that the kubelet will expand. It doubles each dollar.
+const Verbatim = "verbatim"
+
 // ObjectRoot is the composer's own root: in a template, $(object.<key>) is the
 // final name of one of the node's objects.
 const ObjectRoot = "object"
@@ -64,6 +67,8 @@ func (r Ref) Apply(v Value) string {
 			v = String(strings.ReplaceAll(url.QueryEscape(AsText(v)), "+", "%20"))
 		case JSON:
 			v = String(string(v))
+		case Verbatim:
+			v = String(strings.ReplaceAll(AsText(v), "$", "$$"))
 		}
 	}
 	return AsText(v)
@@ -112,6 +117,6 @@ func (r Ref) text(v Value, known bool) string {
 	if known {
 		return r.Apply(v)
 	}
-	r.Filters = slices.DeleteFunc(slices.Clone(r.Filters), func(f string) bool { return f == Typed })
+	r.Filters = slices.DeleteFunc(slices.Clone(r.Filters), func(f string) bool { return f == Typed || f == Verbatim })
 	return r.String()
 }

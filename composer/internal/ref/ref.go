@@ -25,6 +25,27 @@ func (r Ref) Output() (node, output string) {
 	return strings.Join(r.Path[:last], "."), r.Path[last]
 }
 
+// The roots of references to a key of an existing object.
+const (
+	SecretsRoot = "secrets"
+	ConfigsRoot = "configs"
+)
+
+var keyKinds = map[string]string{SecretsRoot: "Secret", ConfigsRoot: "ConfigMap"}
+
+// Key splits a reference to a key of an existing object. The kind is empty for any other.
+func (r Ref) Key() (kind, name, key string) {
+	return keyKinds[r.Root()], r.Path[1], strings.Join(r.Path[2:], ".")
+}
+
+// Generated splits $(object.<key>.<name>), which is a value in one of the node's generated Secrets.
+func (r Ref) Generated() (object, name string, ok bool) {
+	if r.Root() != ObjectRoot || len(r.Path) != 3 {
+		return "", "", false
+	}
+	return r.Path[1], r.Path[2], true
+}
+
 func (r Ref) String() string {
 	return "$(" + strings.Join(append([]string{strings.Join(r.Path, ".")}, r.Filters...), "|") + ")"
 }
@@ -49,7 +70,7 @@ func shapes(s string, fn func(start, open, end int)) {
 			return
 		}
 		open := from + i + 1
-		size := len(shape.FindString(s[open:]))
+		size := len(shape.FindString(s[open : open+shapeAtMost(s[open:])]))
 		if size > 0 {
 			fn(len(strings.TrimRight(s[:open], "$")), open, open+size)
 		}
@@ -57,34 +78,31 @@ func shapes(s string, fn func(start, open, end int)) {
 	}
 }
 
+// shapeAtMost returns how far a shape at the start of s can reach. A match costs as much as the text that it is given.
+func shapeAtMost(s string) int {
+	return strings.IndexAny(s, ")$") + 1
+}
+
 // Parse splits s into literal text and references. Any text parses.
 func Parse(s string) Text {
-	var t Text
+	if !strings.Contains(s, "$(") && s != "" {
+		return Text{{Literal: s}}
+	}
+	var b Builder
 	done := 0
 	shapes(s, func(start, open, end int) {
 		dollars := open - start
-		t = t.WithLiteral(s[done : start+dollars/2])
+		b.Literal(s[done : start+dollars/2])
 		done = end
 		if dollars%2 == 0 {
-			t = t.WithLiteral(s[open:end])
+			b.Literal(s[open:end])
 			return
 		}
 		words := strings.Split(s[open+1:end-1], "|")
-		t = append(t, Part{Ref: &Ref{Path: strings.Split(words[0], "."), Filters: words[1:]}})
+		b.Add(Part{Ref: &Ref{Path: strings.Split(words[0], "."), Filters: words[1:]}})
 	})
-	return t.WithLiteral(s[done:])
-}
-
-// WithLiteral returns t with literal text appended.
-func (t Text) WithLiteral(s string) Text {
-	if s == "" {
-		return t
-	}
-	if last := len(t) - 1; last >= 0 && t[last].Ref == nil {
-		t[last].Literal += s
-		return t
-	}
-	return append(t, Part{Literal: s})
+	b.Literal(s[done:])
+	return b.Take()
 }
 
 // String returns the text that parses back to t.

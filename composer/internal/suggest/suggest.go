@@ -11,20 +11,23 @@ import (
 
 const (
 	// maxListed is the most choices that a hint spells out.
-	maxListed = 8
+	maxListed = 48
 	// maxCompared keeps the quadratic comparison away from huge input.
 	maxCompared = 100
 )
 
 // Hint returns the end of an error message about an unknown word: the nearest
-// choice if one is near, else the choices if they are few, else nothing.
+// choice if one is near, else the choices.
 func Hint(word string, choices []string) string {
 	choices = slices.Sorted(slices.Values(choices))
 	if near := Nearest(word, choices); near != "" {
 		return fmt.Sprintf("; did you mean %q?", near)
 	}
-	if len(choices) == 0 || len(choices) > maxListed {
+	if len(choices) == 0 {
 		return ""
+	}
+	if more := len(choices) - maxListed; more > 0 {
+		choices = append(choices[:maxListed], fmt.Sprintf("and %d more", more))
 	}
 	return "; the choices are " + strings.Join(choices, ", ")
 }

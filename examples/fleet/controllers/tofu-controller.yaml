@@ -21,3 +21,6 @@ spec:
       sourceRef: {kind: HelmRepository, name: tofu-controller}
   upgrade:
     crds: CreateReplace
+  values:
+    # With this, purlin retry can end the run of a lost runner.
+    usePodSubdomainResolution: true

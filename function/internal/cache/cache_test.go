@@ -14,6 +14,7 @@ import (
 
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/expand"
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/function/internal/cache"
 )
@@ -77,7 +78,7 @@ func expanded(g Gomega) []byte {
 	g.Expect(err).NotTo(HaveOccurred())
 	cl := claim.Claim{Name: "a", Namespace: "b"}
 	g.Expect(json.Unmarshal([]byte(`{"app": {"image": "a:1", "env": {"B": "$(infra.b.name)", "T": "<é&>"}}, "infra": {"b": {"bucket": {}}}}`), &cl.Spec)).To(Succeed())
-	gr, err := builtin.Expand(cl, "")
+	gr, err := expand.Claim(builtin, cl, "")
 	g.Expect(err).NotTo(HaveOccurred())
 	gr.Nodes[0].Outputs["constant"] = graph.Output{Value: json.RawMessage(`"<&>"`)}
 	var text bytes.Buffer

@@ -17,8 +17,20 @@ type Codec struct{}
 // Name is that of the codec that Codec stands in for.
 func (Codec) Name() string { return "proto" }
 
-// Unmarshal reads a RunFunctionRequest into a *Request.
+// An Incoming is a Request that is decoded only once Admit, which is given its size, has returned.
+type Incoming struct {
+	Request
+	Admit func(size int) error
+}
+
+// Unmarshal reads a RunFunctionRequest into a *Request or an *Incoming.
 func (Codec) Unmarshal(data mem.BufferSlice, into any) error {
+	if in, ok := into.(*Incoming); ok {
+		if err := in.Admit(data.Len()); err != nil {
+			return err
+		}
+		into = &in.Request
+	}
 	var whole strings.Builder
 	whole.Grow(data.Len())
 	for _, part := range data {

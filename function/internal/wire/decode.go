@@ -53,7 +53,7 @@ func decode(s string) (*Request, bool) {
 			r.Answers[key] = d.resources(items)
 		case tagRequiredSchemas:
 			key, schema := d.entry(body)
-			schemas[key] = schemaAnswer(d.hasFields(schema))
+			schemas[key] = d.schema(schema)
 		}
 	}
 	maps.Copy(r.Answers, schemas)
@@ -137,12 +137,29 @@ func (d *decoder) resource(s string) resource.Object {
 	return d.fields(body, atTop, 0)
 }
 
-// hasFields reports whether a Schema holds one, and does not read it.
-func (d *decoder) hasFields(s string) bool {
+// schema answers with what a Schema holds, and reads no more of it than the names of its top properties.
+func (d *decoder) schema(s string) []resource.Object {
 	if s == "" {
-		return false
+		return nil
 	}
-	return d.count(d.only(s, tagBody)) > 0
+	fields := d.only(s, tagBody)
+	hasStatus := false
+	if properties := d.lookup(fields, "properties"); properties != "" {
+		hasStatus = d.lookup(d.only(properties, tagStruct), "status") != ""
+	}
+	return schemaAnswer(fields != "", hasStatus)
+}
+
+// lookup returns the Value of one field of a Struct, or "".
+func (d *decoder) lookup(s, name string) (found string) {
+	for s != "" {
+		var body string
+		body, s = d.field(s, tagItem)
+		if key, value := d.entry(body); key == name {
+			found = value
+		}
+	}
+	return found
 }
 
 // A place is where a value stands on the way to an entry of metadata.managedFields.

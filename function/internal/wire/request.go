@@ -51,7 +51,8 @@ func FromMessage(m *fnv1.RunFunctionRequest) *Request {
 		}
 	}
 	for key, s := range m.GetRequiredSchemas() {
-		r.Answers[key] = schemaAnswer(len(s.GetOpenapiV3().GetFields()) > 0)
+		fields := s.GetOpenapiV3().GetFields()
+		r.Answers[key] = schemaAnswer(len(fields) > 0, fields["properties"].GetStructValue().GetFields()["status"].GetKind() != nil)
 	}
 	return r
 }
@@ -65,11 +66,17 @@ func objectOf(r *fnv1.Resource) resource.Object {
 }
 
 // readOfManager reports whether the composer reads a field of an entry of managedFields.
-func readOfManager(field string) bool { return field == "manager" || field == "time" }
+func readOfManager(field string) bool {
+	return field == "manager" || field == "time" || field == "subresource"
+}
 
-func schemaAnswer(installed bool) []resource.Object {
+// schemaAnswer is all that the composer reads of a schema.
+func schemaAnswer(installed, hasStatus bool) []resource.Object {
 	if !installed {
 		return nil
+	}
+	if hasStatus {
+		return []resource.Object{{"properties": map[string]any{"status": map[string]any{}}}}
 	}
 	return []resource.Object{{}}
 }

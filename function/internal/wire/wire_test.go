@@ -28,7 +28,9 @@ const everything = `{
 	"input": {"kind": "Input"}, "context": {"c": 3},
 	"credentials": {"c": {"credentialData": {"data": {"k": "dg=="}}}},
 	"requiredResources": {"none": {}, "two": {"items": [{"resource": {"a": 1}}, {"resource": {}}]}},
-	"requiredSchemas": {"yes": {"openapiV3": {"type": "object"}}, "no": {}, "blank": {"openapiV3": {}}}
+	"requiredSchemas": {"yes": {"openapiV3": {"type": "object"}}, "no": {}, "blank": {"openapiV3": {}},
+		"reports": {"openapiV3": {"properties": {"spec": {"type": "object"}, "status": {"type": "object"}}}},
+		"silent": {"openapiV3": {"properties": {"spec": {"properties": {"status": {"type": "string"}}}}}}}
 }`
 
 func marshal(t testing.TB, text string, change ...func(*fnv1.RunFunctionRequest)) []byte {
@@ -128,7 +130,10 @@ func TestRequestKeepsWhatTheComposerReads(t *testing.T) {
 	r, _ := decode(string(marshal(t, everything)))
 	g.Expect(r.AnswersSchemas).To(BeTrue())
 	g.Expect(r.Observed["x"].List("metadata", "managedFields")[0]).To(Equal(resource.Object{"manager": "m", "time": "2026-01-01T00:00:00Z"}))
-	g.Expect(r.Answers).To(Equal(resource.Answers{"none": nil, "two": {{"a": 1.0}, {}}, "yes": {{}}, "no": nil, "blank": nil}))
+	g.Expect(r.Answers).To(Equal(resource.Answers{
+		"none": nil, "two": {{"a": 1.0}, {}}, "yes": {{}}, "no": nil, "blank": nil,
+		"reports": {{"properties": map[string]any{"status": map[string]any{}}}}, "silent": {{}},
+	}))
 }
 
 func TestCutRequestIsRefused(t *testing.T) {

@@ -1,11 +1,10 @@
 # A private, encrypted S3 bucket.
 
 resource "aws_s3_bucket" "this" {
-  bucket = var.name
+  bucket = local.id
 
-  # A destroy runs only under an explicit deletionPolicy of Delete, and it must
-  # end: without this, one remaining object would block teardown for good.
-  force_destroy = true
+  # A destroy that is allowed must end, and one remaining object would block it for good.
+  force_destroy = !var.deletion_protection
 }
 
 resource "aws_s3_bucket_public_access_block" "this" {
@@ -52,7 +51,7 @@ resource "aws_s3_bucket_policy" "tls_only" {
     Statement = [{
       Sid       = "DenyPlainHTTP"
       Effect    = "Deny"
-      Principal = { AWS = "*" }
+      Principal = "*"
       Action    = "s3:*"
       Resource  = [aws_s3_bucket.this.arn, "${aws_s3_bucket.this.arn}/*"]
       Condition = { Bool = { "aws:SecureTransport" = "false" } }

@@ -26,3 +26,10 @@ variable "versioning" {
   default     = false
   nullable    = false
 }
+
+variable "deletion_protection" {
+  description = "Refuse to destroy the bucket while it holds an object."
+  type        = bool
+  default     = false
+  nullable    = false
+}

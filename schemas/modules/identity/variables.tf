@@ -41,12 +41,15 @@ variable "oidc_provider_arn" {
 }
 
 variable "roles" {
-  description = "The roles to make, by key: the one ServiceAccount that may assume each, and what it may do."
+  description = "The roles to make, by key: the one ServiceAccount that may assume each, and what it may do. A Deny, or a statement with a condition, has guarded_actions in place of actions."
   type = map(object({
     service_account = string
     statements = list(object({
-      actions   = list(string)
-      resources = list(string)
+      actions         = optional(list(string), [])
+      resources       = list(string)
+      guarded_actions = optional(list(string), [])
+      effect          = optional(string, "Allow")
+      condition       = optional(map(map(list(string))), {})
     }))
   }))
 
@@ -56,7 +59,30 @@ variable "roles" {
   }
 
   validation {
-    condition     = alltrue(flatten([for role in var.roles : [for s in role.statements : length(s.actions) > 0 && length(s.resources) > 0]]))
+    condition     = alltrue(flatten([for role in var.roles : [for s in role.statements : length(concat(s.actions, s.guarded_actions)) > 0 && length(s.resources) > 0]]))
     error_message = "Each statement needs at least one action and one resource."
   }
+
+  validation {
+    condition     = alltrue(flatten([for role in var.roles : [for s in role.statements : contains(["Allow", "Deny"], s.effect)]]))
+    error_message = "A statement's effect must be Allow or Deny."
+  }
+}
+
+variable "role_path" {
+  description = "IAM path of the roles. A change replaces them, and changes their ARNs."
+  type        = string
+  default     = "/"
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^/([!-~]+/)?$", var.role_path))
+    error_message = "The path must begin and end with a slash, such as /purlin/."
+  }
+}
+
+variable "permissions_boundary" {
+  description = "ARN of the policy that limits what any of the roles may do."
+  type        = string
+  default     = null
 }

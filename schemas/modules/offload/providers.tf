@@ -4,7 +4,7 @@ terraform {
   required_providers {
     liqo = {
       source  = "liqotech/liqo"
-      version = "~> 0.1.0"
+      version = "0.1.0"
     }
   }
 }

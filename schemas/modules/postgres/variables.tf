@@ -33,11 +33,12 @@ variable "size" {
 }
 
 variable "subnet_ids" {
-  description = "Private subnets of one VPC, in at least two zones."
+  description = "Private subnets of one VPC, in at least two zones. Without any: those of the default VPC."
   type        = list(string)
+  default     = null
 
   validation {
-    condition     = length(var.subnet_ids) >= 2
+    condition     = var.subnet_ids == null ? true : length(var.subnet_ids) >= 2
     error_message = "RDS needs subnets in at least two zones."
   }
 }
@@ -56,7 +57,7 @@ variable "engine_version" {
 }
 
 variable "storage_gib" {
-  description = "Storage, in GiB. It can grow but not shrink."
+  description = "Storage, in GiB. It cannot shrink, and grows by at least a tenth."
   type        = number
   default     = 20
   nullable    = false
@@ -84,4 +85,11 @@ variable "allowed_cidrs" {
     condition     = alltrue([for cidr in var.allowed_cidrs : can(cidrnetmask(cidr))])
     error_message = "Each range must be an IPv4 CIDR block, such as 10.0.0.0/16."
   }
+}
+
+variable "deletion_protection" {
+  description = "Have RDS refuse to delete the instance."
+  type        = bool
+  default     = false
+  nullable    = false
 }

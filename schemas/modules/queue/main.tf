@@ -2,7 +2,7 @@
 # policy, so only IAM roles of the same account can be given access.
 
 resource "aws_sqs_queue" "this" {
-  name                       = var.name
+  name                       = local.id
   visibility_timeout_seconds = var.visibility_timeout_seconds
   sqs_managed_sse_enabled    = true
 

@@ -23,6 +23,7 @@ import (
 	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/test/controlplane"
 	"github.com/purlin-dev/purlin/test/scenario"
+	"github.com/purlin-dev/purlin/test/standin"
 )
 
 const defaultFleet = 200
@@ -60,7 +61,11 @@ func run(plane *controlplane.Plane, work func(context.Context, *controlplane.Pla
 }
 
 func createNamespace(ctx context.Context, plane *controlplane.Plane, name string) error {
-	return plane.Apply(ctx, "", fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s}}", name))
+	if err := plane.Apply(ctx, "", fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s}}", name)); err != nil {
+		return err
+	}
+	_, err := plane.Publish(ctx, name, controlplane.ModuleSource, standin.Modules())
+	return err
 }
 
 func list(ctx context.Context, c client.Reader, kind schema.GroupVersionKind, options ...client.ListOption) ([]unstructured.Unstructured, error) {

@@ -31,17 +31,22 @@ _buckets: {for key, entry in _claim.spec.infra {
 		kind:       "Terraform"
 		metadata: {name: stem, labels: ours}
 		spec: {
-			approvePlan: "auto"
 			backendConfig: {inClusterConfig: true, secretSuffix: "\(stem)-bucket"}
 			destroyResourcesOnDeletion: false
+			disableDriftDetection:      true
 			interval:                   "10m"
 			path:                       "./bucket"
 			retryInterval:              "30s"
-			runnerPodTemplate: spec: affinity: _local
-			serviceAccountName: "tf-runner"
+			runnerPodTemplate: {
+				metadata: annotations: {"cluster-autoscaler.kubernetes.io/safe-to-evict": "false", "karpenter.sh/do-not-disrupt": "true"}
+				spec: {affinity: _local, resources: requests: {cpu: "100m", memory: "512Mi"}}
+			}
+			runnerTerminationGracePeriodSeconds: 90
+			serviceAccountName:                  "tf-runner"
 			sourceRef: {kind: "OCIRepository", name: "purlin-modules"}
 			storeReadablePlan: "json"
 			vars: [
+				{name: "deletion_protection", value: true},
 				{name: "name", value: "\(_namespace)-\(stem)"},
 				{name: "region", value: "us-east-1"},
 				{name: "tags", value: {"platform.purlin.dev/claim": _name, "platform.purlin.dev/namespace": _namespace}},
@@ -61,7 +66,7 @@ _applied: [
 	for key, entry in _claim.spec.infra
 	if _observed["Terraform/infra.\(key)"] != _|_
 	let live = _observed["Terraform/infra.\(key)"].resource
-	if live.spec.vars[3].value == entry.bucket.versioning && live.status.observedGeneration == live.metadata.generation
+	if live.spec.vars[4].value == entry.bucket.versioning && live.status.observedGeneration == live.metadata.generation
 	for c in live.status.conditions
 	if c.type == "Ready" && c.reason == "TerraformOutputsWritten" && c.observedGeneration == live.metadata.generation {key},
 ]
@@ -103,11 +108,13 @@ _app: {
 				enableServiceLinks:           false
 				serviceAccountName:           "default"
 				securityContext: {runAsNonRoot: true, seccompProfile: type: "RuntimeDefault"}
+				terminationGracePeriodSeconds: 35
 				containers: [{
 					name:  "app"
 					image: _claim.spec.app.image
 					env: [for k, _ in _claim.spec.app.env {name: k, valueFrom: secretKeyRef: {key: k, name: _secret}}]
 					ports: [{containerPort: _claim.spec.app.port, name: "http", protocol: "TCP"}]
+					lifecycle: preStop: sleep: seconds: 5
 					readinessProbe: tcpSocket: port: "http"
 					securityContext: {allowPrivilegeEscalation: false, capabilities: drop: ["ALL"]}
 				}]

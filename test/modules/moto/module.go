@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
@@ -78,45 +77,11 @@ func (m *Module) Apply(vars map[string]any) map[string]any {
 	return outputs
 }
 
-// mirrorConfig writes a CLI configuration under which providers come from the local mirror, and returns its path.
-func mirrorConfig(t testing.TB) string {
+// MirrorConfig writes a file for TF_CLI_CONFIG_FILE under which providers come from the given folder alone.
+func MirrorConfig(t testing.TB, mirror string) string {
 	t.Helper()
-	g := gomega.NewWithT(t)
-	plugins, err := tools.ProviderMirror(t.Context())
-	g.Expect(err).NotTo(gomega.HaveOccurred())
-
-	// The packages are filed under Terraform's registry, and OpenTofu looks under its own. It follows a symbolic
-	// link only at the last level: namespace/type/version/platform.
-	from, dir := filepath.Join(plugins, "registry.terraform.io"), t.TempDir()
-	packages, err := filepath.Glob(filepath.Join(from, "*", "*", "*", "*"))
-	g.Expect(packages, err).NotTo(gomega.BeEmpty())
-	for _, pkg := range packages {
-		link := filepath.Join(dir, "registry.opentofu.org", strings.TrimPrefix(pkg, from))
-		g.Expect(os.MkdirAll(filepath.Dir(link), 0o700)).To(gomega.Succeed())
-		g.Expect(os.Symlink(pkg, link)).To(gomega.Succeed())
-	}
-	// Without an override, every command first hashes the AWS provider's 1.3 GB.
-	overrides := "  dev_overrides {\n"
-	for _, pkg := range packages {
-		parts := strings.Split(strings.TrimPrefix(pkg, from+"/"), "/")
-		overrides += fmt.Sprintf("    %q = %q\n", parts[0]+"/"+parts[1], pkg)
-	}
-	return writeConfig(t, overrides+"  }\n", dir, plugins)
-}
-
-// MirrorConfig writes a file for TF_CLI_CONFIG_FILE under which providers come from the given folders alone.
-func MirrorConfig(t testing.TB, mirrors ...string) string {
-	t.Helper()
-	return writeConfig(t, "", mirrors...)
-}
-
-func writeConfig(t testing.TB, overrides string, mirrors ...string) string {
-	t.Helper()
-	config := "provider_installation {\n" + overrides
-	for _, dir := range mirrors {
-		config += fmt.Sprintf("  filesystem_mirror {\n    path = %q\n  }\n", dir)
-	}
 	path := filepath.Join(t.TempDir(), "mirror.tfrc")
-	gomega.NewWithT(t).Expect(os.WriteFile(path, []byte(config+"}\n"), 0o600)).To(gomega.Succeed())
+	config := fmt.Appendf(nil, "provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", mirror)
+	gomega.NewWithT(t).Expect(os.WriteFile(path, config, 0o600)).To(gomega.Succeed())
 	return path
 }

@@ -35,7 +35,7 @@ func Install(ctx context.Context) error {
 			return err
 		}
 	}
-	_, err := tools.ProviderMirror(ctx)
+	_, err := tools.Providers(ctx)
 	return err
 }
 
@@ -45,6 +45,7 @@ type Cloud struct {
 	URL string
 
 	home, cliConfig string
+	recorder        *recorder
 }
 
 // Start runs moto until the test ends.
@@ -59,7 +60,10 @@ func Start(t testing.TB) *Cloud {
 	addr := l.Addr().(*net.TCPAddr)
 	g.Expect(l.Close()).To(gomega.Succeed())
 
-	c := &Cloud{URL: "http://" + addr.String(), home: t.TempDir(), cliConfig: mirrorConfig(t)}
+	providers, err := tools.Providers(t.Context())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	c := &Cloud{URL: "http://" + addr.String(), home: t.TempDir(), cliConfig: filepath.Join(providers, tools.ProvidersConfig)}
+	c.recorder = startRecorder(t, addr.String())
 	log, err := os.Create(filepath.Join(c.home, "moto.log"))
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	defer log.Close()
@@ -97,12 +101,12 @@ func (c *Cloud) Env() map[string]string {
 		"AWS_SECRET_ACCESS_KEY":     "moto",
 		"AWS_REGION":                Region,
 		"AWS_EC2_METADATA_DISABLED": "true",
-		"AWS_ENDPOINT_URL":          c.URL,
+		"AWS_ENDPOINT_URL":          c.recorder.url,
 		// The provider puts the account's id in front of this host, which an IP address cannot take. As the proxy,
 		// moto gets those requests with no look-up, and no other can leave the machine.
 		"AWS_ENDPOINT_URL_S3_CONTROL": "http://s3-control.moto.invalid",
-		"HTTP_PROXY":                  c.URL,
-		"HTTPS_PROXY":                 c.URL,
+		"HTTP_PROXY":                  c.recorder.url,
+		"HTTPS_PROXY":                 c.recorder.url,
 		// Each command starts the provider several times, and much of a start is garbage collection.
 		"GOGC": "400",
 	}

@@ -26,13 +26,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 )
 
-// A Kubelet looks after every scheduled pod, on whichever node.
+// A Kubelet looks after the pods of every node that it added.
 type Kubelet struct {
 	manager manager.Manager
 	client  client.Client
 	live    client.Reader
 	logs    *httptest.Server
 	steered chan event.TypedGenericEvent[string] // The namespaces whose rule changed.
+
+	nodes sync.Map // The names of those that AddNode added.
 
 	mu    sync.Mutex
 	rules map[string]Rule
@@ -122,7 +124,7 @@ func (k *Kubelet) serveLog(w http.ResponseWriter, r *http.Request) {
 type podReconciler struct{ *Kubelet }
 
 func (k podReconciler) Reconcile(ctx context.Context, pod *corev1.Pod) (reconcile.Result, error) {
-	if pod.Spec.NodeName == "" {
+	if _, ours := k.nodes.Load(pod.Spec.NodeName); !ours {
 		return reconcile.Result{}, nil
 	}
 	next, result, err := k.nextState(ctx, pod)

@@ -24,6 +24,7 @@ func (k *Kubelet) AddNode(ctx context.Context, name string, labels map[string]st
 		corev1.ResourceEphemeralStorage: resource.MustParse("100Ti"),
 		corev1.ResourcePods:             resource.MustParse("2000"),
 	}
+	k.nodes.Store(name, true)
 	logs := k.logs.Listener.Addr().(*net.TCPAddr)
 	if err := k.client.Create(ctx, &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: all},

@@ -3,8 +3,9 @@
 //
 // It keeps that controller's traps on purpose, since Purlin must cope with them: Ready is True while a plan is pending,
 // an approval covers every later change at the same source revision, Ready drops to Unknown in each periodic check,
-// and a condition can carry a generation that was never run. The control plane's conformance test holds both
-// controllers to the same stories. A spec field that the stand-in does not implement fails the object.
+// a pending plan is never refreshed, and a condition can carry a generation that was never run. The control plane's
+// conformance tests hold both controllers to the same stories.
+// A spec field that the stand-in does not implement fails the object.
 package tofucontroller
 
 import (

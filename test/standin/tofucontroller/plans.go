@@ -11,18 +11,24 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-const planKey = "tfplan"
+const (
+	planKey    = "tfplan"
+	planPrefix = "infra.contrib.fluxcd.io/plan-"
+)
 
 func (p *pass) planName() string { return "tfplan-" + p.Spec.Workspace + "-" + p.Name }
 
-// savePlan stores the plan, and its readable form if the spec asks for one. It does not split a plan above 1 MiB.
+// savePlan stores the plan, and its readable form if the spec asks for one.
 func (p *pass) savePlan(ctx context.Context, tofu *tfexec.Terraform) error {
 	binary, err := os.ReadFile(filepath.Join(tofu.WorkingDir(), planFile))
 	if err != nil {
@@ -52,6 +58,8 @@ func (p *pass) savePlan(ctx context.Context, tofu *tfexec.Terraform) error {
 	return nil
 }
 
+// savePlanSecret deletes and creates, so for a moment a reader finds no plan, or a part of one. A plan that is too
+// large for a Secret goes into numbered ones.
 func (p *pass) savePlanSecret(ctx context.Context, suffix string, content []byte) error {
 	var compressed bytes.Buffer
 	w := gzip.NewWriter(&compressed)
@@ -59,22 +67,47 @@ func (p *pass) savePlanSecret(ctx context.Context, suffix string, content []byte
 	if err := errors.Join(err, w.Close()); err != nil {
 		return err
 	}
-	secret := &corev1.Secret{ObjectMeta: p.planMeta(suffix, content), Data: map[string][]byte{planKey: compressed.Bytes()}}
-	secret.Annotations["encoding"] = "gzip"
-	return p.recreate(ctx, secret)
+	if err := p.deletePlan(ctx, suffix); err != nil {
+		return err
+	}
+	parts := slices.Collect(slices.Chunk(compressed.Bytes(), corev1.MaxSecretSize))
+	for i, part := range parts {
+		secret := &corev1.Secret{ObjectMeta: p.planMeta(suffix, content), Data: map[string][]byte{planKey: part}}
+		if len(parts) > 1 {
+			secret.ObjectMeta = p.planMeta(suffix, part)
+			secret.Name += "-" + strconv.Itoa(i)
+			secret.Annotations[planPrefix+"chunk"] = strconv.Itoa(i)
+		}
+		secret.Annotations["encoding"] = "gzip"
+		if err := p.client.Create(ctx, secret, fieldOwner); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *pass) deletePlan(ctx context.Context, suffix string) error {
+	return p.client.DeleteAllOf(ctx, &corev1.Secret{}, client.InNamespace(p.Namespace), p.planLabels(suffix))
+}
+
+func (p *pass) planLabels(suffix string) client.MatchingLabels {
+	name := p.Name + suffix
+	if len(name) > validation.LabelValueMaxLength {
+		name = fmt.Sprintf("%.46s-%.8x", name, sha256.Sum256([]byte(name)))
+	}
+	return client.MatchingLabels{planPrefix + "name": name, planPrefix + "workspace": p.Spec.Workspace}
 }
 
 func (p *pass) planMeta(suffix string, content []byte) metav1.ObjectMeta {
-	const prefix = "infra.contrib.fluxcd.io/plan-"
 	return metav1.ObjectMeta{
 		Namespace: p.Namespace,
 		Name:      p.planName() + suffix,
-		Labels:    map[string]string{prefix + "name": p.Name + suffix, prefix + "workspace": p.Spec.Workspace},
+		Labels:    p.planLabels(suffix),
 		Annotations: map[string]string{
-			"savedPlan":               planID(p.artifact.revision),
-			prefix + "full-name":      p.Name + suffix,
-			prefix + "full-workspace": p.Spec.Workspace,
-			prefix + "hash":           fmt.Sprintf("%x", sha256.Sum256(content)),
+			"savedPlan":                   planID(p.artifact.revision),
+			planPrefix + "full-name":      p.Name + suffix,
+			planPrefix + "full-workspace": p.Spec.Workspace,
+			planPrefix + "hash":           fmt.Sprintf("%x", sha256.Sum256(content)),
 		},
 		OwnerReferences: []metav1.OwnerReference{p.ownerReference()},
 	}
@@ -84,7 +117,6 @@ func (p *pass) ownerReference() metav1.OwnerReference {
 	return metav1.OwnerReference{APIVersion: terraformKind.GroupVersion().String(), Kind: terraformKind.Kind, Name: p.Name, UID: p.UID}
 }
 
-// recreate deletes and creates, so for a moment a reader finds no plan.
 func (p *pass) recreate(ctx context.Context, o client.Object) error {
 	if err := p.client.Delete(ctx, o); client.IgnoreNotFound(err) != nil {
 		return err
@@ -93,11 +125,22 @@ func (p *pass) recreate(ctx context.Context, o client.Object) error {
 }
 
 func (p *pass) loadPlan(ctx context.Context, tofu *tfexec.Terraform) error {
-	var secret corev1.Secret
-	if err := p.client.Get(ctx, p.key(p.planName()), &secret); err != nil {
+	var secrets corev1.SecretList
+	if err := p.client.List(ctx, &secrets, client.InNamespace(p.Namespace), p.planLabels("")); err != nil {
 		return fmt.Errorf("error getting plan secret: %w", err)
 	}
-	r, err := gzip.NewReader(bytes.NewReader(secret.Data[planKey]))
+	if len(secrets.Items) == 0 {
+		return errors.New("no plan secrets found")
+	}
+	parts := make([][]byte, len(secrets.Items))
+	for _, secret := range secrets.Items {
+		i, _ := strconv.Atoi(secret.Annotations[planPrefix+"chunk"]) // A whole plan has no number.
+		if i >= len(parts) {
+			return errors.New("a chunk of the plan is missing")
+		}
+		parts[i] = secret.Data[planKey]
+	}
+	r, err := gzip.NewReader(bytes.NewReader(slices.Concat(parts...)))
 	if err != nil {
 		return err
 	}

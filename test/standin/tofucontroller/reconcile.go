@@ -150,12 +150,11 @@ func (p *pass) finalize(ctx context.Context) error {
 			return err
 		}
 	}
-	secrets := []string{p.planName()}
-	if out := p.Spec.WriteOutputsToSecret; out != nil {
-		secrets = append(secrets, out.Name) // By name, whoever owns it.
+	if err := p.deletePlan(ctx, ""); err != nil {
+		return err
 	}
-	for _, name := range secrets {
-		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: p.Namespace, Name: name}}
+	if out := p.Spec.WriteOutputsToSecret; out != nil {
+		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: p.Namespace, Name: out.Name}} // By name, whoever owns it.
 		if err := p.client.Delete(ctx, secret); client.IgnoreNotFound(err) != nil {
 			return err
 		}

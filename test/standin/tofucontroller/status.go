@@ -69,7 +69,7 @@ func (p *pass) failTofu(reason, command string, err error) error {
 
 func (p *pass) unlocked() {
 	p.unset(stateLocked)
-	p.Status.Lock.Pending = ""
+	p.Status.Lock.Pending, p.Status.Lock.LastApplied = "", ""
 }
 
 // publish writes the status as Flux's patch helper does: the conditions first, and then the rest, so a reader can see

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
@@ -122,8 +123,14 @@ func (p *pass) plan(ctx context.Context, tofu *tfexec.Terraform) error {
 	if err != nil {
 		return p.failTofu(planFailed, "Plan", err)
 	}
-	if err := p.savePlan(ctx, tofu); err != nil {
-		return p.fail(planFailed, fmt.Errorf("error saving plan secret: %w", err))
+	// With nothing to destroy there is no plan to check or to save.
+	if changes || !p.deleting() {
+		if err := p.callWebhooks(); err != nil {
+			return p.fail("PostPlanningWebhookFailed", err)
+		}
+		if err := p.savePlan(ctx, tofu); err != nil {
+			return p.fail(planFailed, fmt.Errorf("error saving plan secret: %w", err))
+		}
 	}
 	defer p.publish(ctx)
 
@@ -151,6 +158,20 @@ func (p *pass) plan(ctx context.Context, tofu *tfexec.Terraform) error {
 		message += fmt.Sprintf(": set approvePlan: %q to approve this plan.", s.Plan.Pending)
 	}
 	p.report(metav1.ConditionUnknown, plannedWithChanges, message)
+	return nil
+}
+
+// callWebhooks refuses a payload type that the real controller does not know. It sends none that it does.
+func (p *pass) callWebhooks() error {
+	for _, hook := range p.Spec.Webhooks {
+		switch {
+		case hook.Stage != "post-planning" || hook.Enabled != nil && !*hook.Enabled:
+		case slices.Contains([]string{"SpecAndPlan", "SpecOnly", "PlanOnly"}, hook.PayloadType):
+			return errors.New("the stand-in calls no webhook; set TOFU_CONTROLLER_BIN to use the real controller")
+		default:
+			return fmt.Errorf("failed to prepare webhook payload: unknown payload type: %s", hook.PayloadType)
+		}
+	}
 	return nil
 }
 

@@ -18,7 +18,7 @@ const (
 // unimplemented are the spec fields that would change what the real controller does, and that the stand-in refuses.
 var unimplemented = []string{
 	"backendConfigsFrom", "cliConfigSecretRef", "cloud", "dependsOn", "destroy", "force", "healthChecks",
-	"readInputsFromSecrets", "remediation", "tfVarsFiles", "values", "webhooks",
+	"readInputsFromSecrets", "remediation", "tfVarsFiles", "values",
 }
 
 // A terraform is what the stand-in reads of a Terraform object.
@@ -47,7 +47,16 @@ type spec struct {
 	Workspace                  string           `json:"workspace"`
 	Targets                    []string         `json:"targets"`
 	BackendConfig              *backendConfig   `json:"backendConfig"`
-	Vars                       []struct {
+	Webhooks                   []struct {
+		Stage       string `json:"stage"`
+		Enabled     *bool  `json:"enabled"`
+		PayloadType string `json:"payloadType"`
+	} `json:"webhooks"`
+	TFState struct {
+		ForceUnlock    string `json:"forceUnlock"`
+		LockIdentifier string `json:"lockIdentifier"`
+	} `json:"tfstate"`
+	Vars []struct {
 		Name  string          `json:"name"`
 		Value json.RawMessage `json:"value"`
 	} `json:"vars"`
@@ -64,7 +73,8 @@ type spec struct {
 	} `json:"fileMappings"`
 	RunnerPodTemplate struct {
 		Spec struct {
-			Env []corev1.EnvVar `json:"env"`
+			Env     []corev1.EnvVar        `json:"env"`
+			EnvFrom []corev1.EnvFromSource `json:"envFrom"`
 		} `json:"spec"`
 	} `json:"runnerPodTemplate"`
 	WriteOutputsToSecret *struct {
@@ -102,7 +112,8 @@ type status struct {
 		LastApplied string `json:"lastApplied,omitempty"`
 	} `json:"plan,omitzero"`
 	Lock struct {
-		Pending string `json:"pending,omitempty"`
+		Pending     string `json:"pending,omitempty"`
+		LastApplied string `json:"lastApplied,omitempty"`
 	} `json:"lock,omitzero"`
 }
 

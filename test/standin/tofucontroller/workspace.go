@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/terraform-exec/tfexec"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
@@ -54,7 +55,26 @@ func (p *pass) withTofu(ctx context.Context, use func(*tfexec.Terraform) error) 
 			return p.fail("SelectWorkspaceFailed", err)
 		}
 	}
+	if err := p.forceUnlock(ctx, tofu); err != nil {
+		return err // As with the real controller, Ready stays Unknown.
+	}
 	return use(tofu)
+}
+
+// forceUnlock breaks the lock that an earlier pass ran into, if the spec says so, whether or not its holder is alive.
+func (p *pass) forceUnlock(ctx context.Context, tofu *tfexec.Terraform) error {
+	asked, lock := p.Spec.TFState, &p.Status.Lock
+	allowed := asked.ForceUnlock == "auto" || asked.ForceUnlock == "yes" && asked.LockIdentifier == lock.Pending
+	if lock.Pending == "" || !allowed {
+		return nil
+	}
+	if err := tofu.ForceUnlock(ctx, lock.Pending); err != nil {
+		return err
+	}
+	p.set(stateLocked, metav1.ConditionFalse, "ForceUnlock", "Terraform Force Unlock with Lock Identifier: "+lock.Pending)
+	lock.LastApplied, lock.Pending = lock.Pending, ""
+	p.publish(ctx)
+	return nil
 }
 
 func (p *pass) checkImplemented() error {
@@ -88,6 +108,16 @@ func (p *pass) setEnv(ctx context.Context, tofu *tfexec.Terraform) error {
 	for _, entry := range p.options.Env {
 		name, value, _ := strings.Cut(entry, "=")
 		env[name] = value
+	}
+	for _, from := range p.Spec.RunnerPodTemplate.Spec.EnvFrom {
+		if from.SecretRef == nil {
+			return errors.New("the stand-in takes a runner's envFrom only from Secrets")
+		}
+		data, err := p.data(ctx, "Secret", from.SecretRef.Name)
+		if err != nil {
+			return err
+		}
+		maps.Copy(env, data)
 	}
 	for _, v := range p.Spec.RunnerPodTemplate.Spec.Env {
 		var err error

@@ -20,6 +20,27 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tf-runne
 subjects:
   - {kind: ServiceAccount, name: tf-runner}
 ---
+# tofu-controller finds runners through this.
+apiVersion: v1
+kind: Service
+metadata:
+  name: tf-runner
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector: {app.kubernetes.io/created-by: tofu-controller, app.kubernetes.io/name: tf-runner}
+---
+# A budget that is never met makes a drain wait for the end of each run.
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: purlin-runners
+spec:
+  minAvailable: 10000
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {app.kubernetes.io/name: tf-runner}
+---
 apiVersion: source.toolkit.fluxcd.io/v1
 kind: OCIRepository
 metadata:

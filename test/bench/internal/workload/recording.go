@@ -2,6 +2,7 @@ package workload
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"embed"
@@ -22,6 +23,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/function"
 	"github.com/purlin-dev/purlin/test/tools"
@@ -64,7 +66,7 @@ var purlin = function.New(slog.Default())
 // Load returns the recorded call of a size. If the composer no longer finds it settled, the rollout is replayed onto
 // the recorded objects, so a recording outlasts changes to manifests and stored formats.
 func Load(ctx context.Context, buckets int) (Call, error) {
-	const rounds = 12
+	const rounds = 16
 	recorded, err := read(fileOf(buckets))
 	grown := errors.Is(err, fs.ErrNotExist)
 	if grown {
@@ -115,6 +117,9 @@ func (c Call) apply(recorded *fnv1.RunFunctionRequest) (changed bool) {
 	for key, r := range desired {
 		if want := r.GetResource().AsMap(); observed[key] == nil || !sameAnnotations(observed[key].GetResource(), want) {
 			live := like(recorded.GetObserved().GetResources(), key).GetResource().AsMap()
+			if len(live) == 0 && want["kind"] == graph.OCIRepository {
+				live = fetchedSource("")
+			}
 			observed[key], changed = &fnv1.Resource{Resource: Struct(merge(live, want))}, true
 		}
 	}
@@ -122,10 +127,10 @@ func (c Call) apply(recorded *fnv1.RunFunctionRequest) (changed bool) {
 	maps.DeleteFunc(observed, func(key string, _ *fnv1.Resource) bool { return desired[key] == nil })
 
 	answers, schemas := map[string]*fnv1.Resources{}, map[string]*fnv1.Schema{}
-	for key := range c.Response.GetRequirements().GetResources() {
+	for key, q := range c.Response.GetRequirements().GetResources() {
 		found, answered := c.Request.GetRequiredResources()[key]
 		if !answered {
-			found, changed = answer(recorded, key), true
+			found, changed = cmp.Or(answer(recorded, key), answerSource(q)), true
 		}
 		answers[key] = found
 	}

@@ -14,6 +14,11 @@ variable "versioning" {
   default = false
 }
 
+variable "deletion_protection" {
+  type    = bool
+  default = false
+}
+
 module "cloud" {
   source = "../cloud"
   type   = "bucket"

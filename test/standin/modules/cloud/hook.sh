@@ -19,11 +19,28 @@ selected() {
 trap 'rm -f "blocked/$NAME"' EXIT
 while selected "block-$operation"; do
 	kill -0 "$PPID" # Do not outlive a killed OpenTofu.
+	if rm "kill/$NAME" 2>/dev/null; then
+		kill -9 "$PPID"
+		exit 1
+	fi
+	if rm "freeze/$NAME" 2>/dev/null; then
+		kill -STOP "$PPID"
+		exit 1
+	fi
 	: >"blocked/$NAME"
 	sleep 0.2
 done
 
-if selected "fail-$operation" && cat "$rule" 2>/dev/null; then
+# Notes the outcome of an apply, for main.tf to read.
+note() {
+	[ "$operation" = apply ] || return 0
+	printf '{"changes":%d,"digest":"%s"}' "$CHANGES" "$1" >"$CHANGE"
+	mv "$CHANGE" "applied/$NAME"
+}
+
+if selected "fail-$operation" && message=$(cat "$rule" 2>/dev/null); then
+	printf %s "$message" | tee "failed/${CHANGE:-$NAME}"
+	note failed
 	exit 1
 fi
 
@@ -34,10 +51,11 @@ elif [ "$(cat "exists/$NAME" 2>/dev/null)" = "$INSTANCE" ]; then
 else
 	action=create
 fi
-printf '{"time":"%s","action":"%s",%s\n' "$(date -u +%Y-%m-%dT%H:%M:%S.%NZ)" "$action" "${EVENT#\{}" >>events.jsonl
+printf '{"time":"%s","action":"%s",%s\n' "$(date -u +%Y-%m-%dT%H:%M:%SZ)" "$action" "${EVENT#\{}" >>events.jsonl
 
 if [ "$action" = destroy ]; then
 	rm -f "exists/$NAME"
 else
 	echo "$INSTANCE" >"exists/$NAME"
+	note "$DIGEST"
 fi

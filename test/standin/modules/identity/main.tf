@@ -13,10 +13,26 @@ variable "namespace" { type = string }
 
 variable "oidc_provider_arn" { type = string }
 
+variable "role_path" {
+  type    = string
+  default = "/"
+}
+
+variable "permissions_boundary" {
+  type    = string
+  default = null
+}
+
 variable "roles" {
   type = map(object({
     service_account = string
-    statements      = list(object({ actions = list(string), resources = list(string) }))
+    statements = list(object({
+      actions         = optional(list(string), [])
+      resources       = list(string)
+      guarded_actions = optional(list(string), [])
+      effect          = optional(string, "Allow")
+      condition       = optional(map(map(list(string))), {})
+    }))
   }))
 }
 

@@ -14,7 +14,10 @@ variable "size" {
   default = "small"
 }
 
-variable "subnet_ids" { type = list(string) }
+variable "subnet_ids" {
+  type    = list(string)
+  default = null
+}
 
 variable "engine_version" {
   type    = string
@@ -34,6 +37,11 @@ variable "multi_az" {
 variable "allowed_cidrs" {
   type    = list(string)
   default = []
+}
+
+variable "deletion_protection" {
+  type    = bool
+  default = false
 }
 
 module "cloud" {

@@ -1,0 +1,24 @@
+package composer
+
+import (
+	"github.com/purlin-dev/purlin/composer/graph"
+	"github.com/purlin-dev/purlin/composer/internal/driver"
+	"github.com/purlin-dev/purlin/composer/internal/driver/job"
+	"github.com/purlin-dev/purlin/composer/internal/driver/liqo"
+	"github.com/purlin-dev/purlin/composer/internal/driver/objects"
+	"github.com/purlin-dev/purlin/composer/internal/driver/shared"
+	"github.com/purlin-dev/purlin/composer/internal/driver/terraform"
+	"github.com/purlin-dev/purlin/composer/internal/driver/workload"
+	"github.com/purlin-dev/purlin/composer/internal/engine"
+)
+
+// core is the engine with a driver for each kind of node. This is the only place where they meet.
+var core = engine.New(map[graph.Kind]driver.Driver{
+	graph.Workload:         workload.Driver{},
+	graph.Job:              job.Driver{},
+	graph.Terraform:        terraform.Driver{},
+	graph.Objects:          objects.Driver{},
+	graph.Liqo:             liqo.Driver{},
+	graph.SharedOffloading: liqo.SharedDriver{},
+	graph.SharedEntry:      shared.Driver{},
+})

@@ -1,0 +1,129 @@
+package driver
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/graph"
+	"github.com/purlin-dev/purlin/composer/internal/health"
+	"github.com/purlin-dev/purlin/composer/internal/ref"
+	"github.com/purlin-dev/purlin/composer/resource"
+	"github.com/purlin-dev/purlin/composer/tfplan"
+)
+
+// Outputs is what a node gives to those that need it.
+type Outputs struct {
+	// Values holds the outputs that exist, by name.
+	Values map[string]Value
+	// Marked lists those that are sensitive although they are declared plain, by name.
+	Marked []string
+	// Plan is the last one, while the controller is at work or has failed. Its messages may quote what the plan marks sensitive.
+	Plan *tfplan.Plan
+	// Owner is the object of another claim that they come from. The node's dependants hold a Usage on it.
+	Owner claim.ObjectRef
+}
+
+// A Value is one output.
+type Value struct {
+	JSON      ref.Value
+	Sensitive bool
+	// Salt keys the digests that a sensitive value goes into. It is the UID of
+	// the value's Secret, which only those who can read the value can see.
+	Salt string
+	// At is where another claim can read the value: a Secret that is labelled as this claim's.
+	At claim.SecretKey
+}
+
+// ReadOutputs reads the outputs that a node declares. A node has none until its
+// Main object exists. accept, if it is set, says whether a Secret is the right one.
+func ReadOutputs(v View, n *Node, accept func(main *Object, secret resource.Object) bool) Outputs {
+	if len(n.Outputs) == 0 {
+		return Outputs{}
+	}
+	main := MainOf(n.Existing)
+	secrets := map[string]resource.Object{}
+	values := make(map[string]Value, len(n.Outputs))
+	for name, out := range n.Outputs {
+		value := Value{JSON: out.Value, Sensitive: out.Sensitive, Salt: v.Claim().UID()}
+		switch {
+		case out.Secret.Name != "":
+			secret, read := secrets[out.Secret.Name]
+			if !read {
+				if secret = secretOf(v, n, out.Secret.Name); main != nil && accept != nil && !accept(main, secret) {
+					secret = nil
+				}
+				secrets[out.Secret.Name] = secret
+			}
+			value.JSON, value.Salt = pick(ReadSecretKey(secret, out.Secret.Key), out.Field), secret.UID()
+			if secret.Label(claim.LabelClaim) == v.Name() {
+				value.At = claim.SecretKey{Name: secret.Text("metadata", "name"), Key: out.Secret.Key}
+			}
+		case out.Text != "":
+			value.JSON, value.Salt = fillGenerated(n, out.Text)
+		case out.Expr != "":
+			value.JSON = evaluate(n, out)
+		}
+		if value.JSON != nil && main != nil {
+			values[name] = value
+		}
+	}
+	return Outputs{Values: values}
+}
+
+// secretOf finds a Secret by its name or, if it is one of the node's own, as $(object.<key>).
+func secretOf(v View, n *Node, name string) resource.Object {
+	if name[0] != '$' {
+		secret, _ := v.Get(Secret(name))
+		return secret
+	}
+	if r := ref.Parse(name).Alone(); r != nil && r.Root() == ref.ObjectRoot {
+		if o := n.Newest(r.Path[1]); o != nil && Is(Secret(""), o.Ref) {
+			return o.Live
+		}
+	}
+	return nil
+}
+
+// TypeSuffix ends the key that marks an output as JSON. A string is stored as it is, with no such key.
+const TypeSuffix = "__type"
+
+// ReadSecretKey decodes the output at a key of a Secret, or returns nil.
+func ReadSecretKey(secret resource.Object, key string) ref.Value {
+	text, ok := secret.SecretValue(key)
+	if !ok {
+		return nil
+	}
+	if secret.Get("data", key+TypeSuffix) != nil {
+		if compact := new(bytes.Buffer); json.Compact(compact, []byte(text)) == nil {
+			return compact.Bytes()
+		}
+	}
+	return ref.String(text)
+}
+
+func pick(v ref.Value, field string) ref.Value {
+	if field == "" {
+		return v
+	}
+	var fields map[string]ref.Value
+	_ = json.Unmarshal(v, &fields) // Anything but a map has no such field.
+	return fields[field]
+}
+
+func evaluate(n *Node, out graph.Output) ref.Value {
+	o := n.Newest(out.Object)
+	if o == nil {
+		return nil
+	}
+	v, _ := health.Eval(out.Expr, o.Live) // An error means that the field is not there yet.
+	return v
+}
+
+// PrivateSecret returns the manifest, without data, of a Secret that never changes and that no peer is sent.
+func PrivateSecret(name string, labels map[string]string) string {
+	return string(ref.Marshal(map[string]any{
+		"apiVersion": "v1", "kind": "Secret", "immutable": true,
+		"metadata": map[string]any{"name": name, "labels": labels, "annotations": map[string]string{"liqo.io/skip-reflection": "true"}},
+	}))
+}

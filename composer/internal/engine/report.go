@@ -1,0 +1,176 @@
+package engine
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/redact"
+)
+
+// claimPhases orders a claim's phases by how much they need a person.
+var claimPhases = []claim.Phase{claim.Ready, claim.Progressing, claim.Degraded, claim.AwaitingApproval, claim.Failed}
+
+// effect returns the phase that a node gives its claim.
+func effect(s claim.NodeStatus) claim.Phase {
+	switch {
+	case s.Reason == claim.ReasonDestroyFailed || s.Reason == claim.ReasonRetained:
+		return claim.Degraded
+	case slices.Contains(claimPhases, s.Phase):
+		return s.Phase
+	}
+	return claim.Progressing
+}
+
+// urgency ranks nodes as causes. One that only waits for another is no cause.
+func urgency(s claim.NodeStatus) int {
+	rank := 2 * slices.Index(claimPhases, effect(s))
+	if s.Reason == claim.ReasonBlocked || s.Reason == claim.ReasonStillNeeded {
+		rank--
+	}
+	return rank
+}
+
+func (r *reconciler) report() claim.Status {
+	if r.req.Graph == nil {
+		return r.reportInvalid()
+	}
+	s := claim.Status{ObservedGeneration: r.req.Claim.Generation(), Phase: claim.Ready, Removing: r.removing}
+	for _, n := range r.nodes {
+		s.Nodes = append(s.Nodes, n.status)
+		if shown := n.shownOutputs(); len(shown) > 0 {
+			if s.Outputs == nil {
+				s.Outputs = map[string]map[string]json.RawMessage{}
+			}
+			s.Outputs[n.OutputsKey] = shown
+		}
+	}
+	for _, gone := range r.removed {
+		s.Nodes = append(s.Nodes, gone.status)
+	}
+
+	var cause claim.NodeStatus
+	for _, n := range s.Nodes {
+		if n.Phase != claim.Ready && (cause.ID == "" || urgency(n) > urgency(cause)) {
+			cause = n
+		}
+	}
+	if cause.ID == "" {
+		s.Message = readyMessage(r.nodes)
+		return s
+	}
+	s.Phase, s.Message = effect(cause), r.consequence(cause)+cause.Message
+	if cause.OverriddenUntil != "" {
+		s.Message += " (overridden until " + cause.OverriddenUntil + ")"
+	}
+	return s
+}
+
+// escaped keeps text that a message quotes from hiding or reordering the rest.
+func escaped(s claim.Status) claim.Status {
+	s.Message = redact.Escaped(s.Message)
+	for i, n := range s.Nodes {
+		s.Nodes[i].Message = redact.Escaped(n.Message)
+	}
+	return s
+}
+
+// shownOutputs returns a node's plain outputs, as the status has them.
+func (n *node) shownOutputs() map[string]json.RawMessage {
+	if n.OutputsKey == "" {
+		return nil
+	}
+	shown := make(map[string]json.RawMessage, len(n.Current.Values))
+	for name, v := range n.Current.Values {
+		if !v.Sensitive && string(v.JSON) != "null" && string(v.JSON) != "{}" {
+			shown[name] = v.JSON
+		}
+	}
+	maps.Copy(shown, n.masked)
+	return shown
+}
+
+func readyMessage(nodes []*node) string {
+	message := fmt.Sprintf("all %d nodes are ready", len(nodes))
+	switch len(nodes) {
+	case 0:
+		return "the claim asks for nothing"
+	case 1:
+		message = nodes[0].ID + " is ready"
+	}
+	for _, n := range nodes {
+		if n.notable {
+			return message + "; " + n.status.Message
+		}
+	}
+	return message
+}
+
+// consequence says what the cause does to the primary node, or else to the last node that waits for it.
+func (r *reconciler) consequence(cause claim.NodeStatus) string {
+	var victim *node
+	for _, n := range r.nodes {
+		if n.blocker != nil && n.blocker.ID == cause.ID && (victim == nil || !victim.Primary) {
+			victim = n
+		}
+	}
+	switch {
+	case victim == nil || victim.blocker.Primary:
+		return ""
+	case victim.status.Phase == claim.Held:
+		return victim.ID + " is held" + imageAfter(" at ", victim.Existing) + ": "
+	}
+	return victim.ID + " is waiting: "
+}
+
+// reportInvalid keeps all that the last status knew, so that fixing the claim costs no wait.
+func (r *reconciler) reportInvalid() claim.Status {
+	const mostShown, limit = 3, 1000
+	s := r.prior
+	s.ObservedGeneration, s.Phase = r.req.Claim.Generation(), claim.Invalid
+	s.Nodes = slices.Clone(s.Nodes)
+	for i := range s.Nodes {
+		if n := &s.Nodes[i]; n.Phase != claim.Waiting && n.Phase != claim.Removing {
+			n.Phase, n.Reason, n.Message, n.Approval, n.OverriddenUntil = claim.Held, claim.ReasonClaimInvalid, n.ID+" stays as it is until the claim is valid", "", ""
+		}
+	}
+	lines := strings.Split(cmp.Or(r.req.Invalid, errors.New("the claim was not expanded")).Error(), "\n")
+	s.Message = fmt.Sprintf("nothing is changed: %.*s", limit, strings.Join(lines[:min(len(lines), mostShown)], " | "))
+	if len(lines) > mostShown {
+		s.Message += fmt.Sprintf(" | and %d more, which purlin vet lists", len(lines)-mostShown)
+	}
+	return s
+}
+
+// How soon to look again. Crossplane's circuit breaker opens during an ordinary
+// rollout and then drops events, so only a timer keeps a gate prompt.
+const (
+	ttlUnwatched = time.Second
+	ttlMoving    = 2 * time.Second
+	ttlStuck     = 10 * time.Second
+	ttlSettled   = time.Minute
+)
+
+func (r *reconciler) ttl(s claim.Status) time.Duration {
+	moving := r.moving || s.Phase != claim.Invalid && slices.ContainsFunc(s.Nodes, func(n claim.NodeStatus) bool { return n.Phase == claim.Progressing })
+	unwatched := r.req.Claim.Condition("Responsive").Text("status") == "False"
+	ttl := ttlSettled
+	switch {
+	case moving && unwatched:
+		ttl = ttlUnwatched
+	case moving || unwatched:
+		ttl = ttlMoving
+	case s.Phase != claim.Ready:
+		ttl = ttlStuck
+	}
+	if !r.wake.IsZero() {
+		ttl = min(ttl, max(time.Second, r.wake.Sub(r.Now()).Truncate(time.Second)))
+	}
+	return ttl
+}

@@ -1,0 +1,168 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/graph"
+	"github.com/purlin-dev/purlin/composer/internal/digest"
+	"github.com/purlin-dev/purlin/composer/internal/driver"
+	"github.com/purlin-dev/purlin/composer/resource"
+)
+
+var usageKind = claim.ObjectRef{APIVersion: "protection.crossplane.io/v1beta1", Kind: "Usage"}
+
+// A usage keeps `of` from being deleted before `by` is gone. The function is not
+// called for a deleted claim, so these are all that orders its teardown.
+type usage struct {
+	name   string
+	by, of claim.ObjectRef
+	// node is the stable id of `by`.
+	node string
+}
+
+func readUsage(live resource.Object) usage {
+	side := func(name string) claim.ObjectRef {
+		s := live.Map("spec", name)
+		return claim.ObjectRef{APIVersion: s.Text("apiVersion"), Kind: s.Text("kind"), Name: s.Text("resourceRef", "name")}
+	}
+	return usage{name: live.Ref().Name, by: side("by"), of: side("of"), node: live.Label(claim.LabelNode)}
+}
+
+// sweepUsages finds the Usages that a restore has left with no owner, so that nothing would ever delete them.
+// One with any owner goes with that, and may be ordering the teardown of an earlier claim of this name.
+func (v *view) sweepUsages() {
+	all, _ := v.List(usageKind, map[string]string{claim.LabelClaim: v.name})
+	for _, live := range all {
+		if u := readUsage(live); len(live.List("metadata", "ownerReferences")) == 0 && !live.Terminating() {
+			v.usages[u.key()] = u
+		}
+	}
+}
+
+func (u usage) key() string {
+	return driver.KeyOf(claim.ObjectRef{APIVersion: usageKind.APIVersion, Kind: usageKind.Kind, Name: u.name})
+}
+
+// usageManifest gives the same for a Usage that is wanted as for one that is only held.
+func (r *reconciler) usageManifest(u usage) resource.Object {
+	used := r.kinds[groupKindOf(u.of)]
+	side := func(o claim.ObjectRef) map[string]any {
+		return map[string]any{"apiVersion": o.APIVersion, "kind": o.Kind, "resourceRef": map[string]any{"name": o.Name}}
+	}
+	m := resource.Object{
+		"apiVersion": usageKind.APIVersion,
+		"kind":       usageKind.Kind,
+		"metadata":   map[string]any{"name": u.name, "labels": map[string]any{claim.LabelClaim: r.name, claim.LabelNode: u.node}},
+		"spec":       map[string]any{"by": side(u.by), "of": side(u.of), "replayDeletion": used != nil && used.Replay},
+	}
+	by := r.leaving[driver.KeyOf(u.by)]
+	if sent := r.sent[driver.KeyOf(u.by)]; sent != nil {
+		by = sent.Object
+	}
+	// Crossplane makes `by` an owner too, but only once `of` exists. Until then, if `by`
+	// outlives the claim, a foreground deletion of the claim would wait for the Usage for ever.
+	if by != nil && outlivesClaim(by) && by.Live.UID() != "" {
+		m.Set([]any{map[string]any{"apiVersion": u.by.APIVersion, "kind": u.by.Kind, "name": u.by.Name, "uid": by.Live.UID()}}, "metadata", "ownerReferences")
+	}
+	return m
+}
+
+// wantedUsages returns one Usage for each edge between objects that are sent.
+func (r *reconciler) wantedUsages(objects []*driver.Object, byNode map[string][]*driver.Object, edges dag) map[string]usage {
+	wanted, inForce := make(map[string]usage, len(r.usages)), dag{}
+	var added []usage
+	for _, by := range objects {
+		if !by.Record.Anchors() {
+			continue
+		}
+		for _, of := range r.usedBy(by, byNode, edges) {
+			u := usage{name: digest.Name(by.Ref.Name, digest.Of(driver.DigestDigits, by.Key, driver.KeyOf(of)), maxLabel), by: by.Ref, of: of, node: by.Record.Node}
+			_, exists := r.usages[u.key()]
+			if exists {
+				wanted[u.key()] = u
+			} else if r.stays(by) {
+				added = append(added, u)
+			}
+			r.moving = r.moving || !exists && r.sent[by.Key] != nil
+		}
+	}
+	// Usages in a cycle would never let go. One that we drop does not count, since Crossplane
+	// deletes it before it applies anything. So an edge is reversed within one reconcile.
+	for key, u := range r.usages {
+		if _, kept := wanted[key]; !kept && r.req.Observed[key].Controller() == nil {
+			wanted[key], r.moving = u, true // Crossplane deletes only what it controls, so it must first take this back.
+		}
+		if _, kept := wanted[key]; kept {
+			inForce[driver.KeyOf(u.by)] = append(inForce[driver.KeyOf(u.by)], driver.KeyOf(u.of))
+		}
+	}
+	for _, u := range added {
+		if inForce.add(driver.KeyOf(u.by), driver.KeyOf(u.of)) {
+			wanted[u.key()] = u
+		}
+	}
+	r.moving = r.moving || len(wanted) != len(r.usages)
+	return wanted
+}
+
+// stays reports whether an object is sent, and not about to be dropped.
+func (r *reconciler) stays(o *driver.Object) bool {
+	return r.sent[o.Key] != nil && !r.sent[o.Key].obsolete
+}
+
+// usedBy returns the objects that must outlive one: its node's inputs, and the
+// Main objects of what it needs. A node with none that will go, such as a job or
+// one that is retained, passes its own needs on.
+//
+// A retained object outlives its claim, so a Usage of its own would never let
+// the claim's other objects go. It holds one only on those of other claims.
+func (r *reconciler) usedBy(by *driver.Object, byNode map[string][]*driver.Object, edges dag) []claim.ObjectRef {
+	if outlivesClaim(by) {
+		return by.Record.Uses
+	}
+	var used []claim.ObjectRef
+	collect := func(stableID string, role graph.Role) (goes bool) {
+		for _, o := range byNode[stableID] {
+			if o.Record.Role != role {
+				continue
+			}
+			if goes = goes || !outlivesClaim(o); r.stays(o) && !r.leftOver(o) {
+				used = append(used, o.Ref)
+			}
+		}
+		return goes
+	}
+	if by.Record.Role == graph.Main {
+		collect(by.Record.Node, graph.Input)
+	}
+	seen := map[string]bool{}
+	var follow func(*driver.Record)
+	follow = func(record *driver.Record) {
+		used = append(used, record.Uses...)
+		for _, need := range slices.Concat(record.Needs, record.PreviousNeeds) {
+			if seen[need] || !slices.Contains(edges[record.Node], need) {
+				continue
+			}
+			if seen[need] = true; !collect(need, graph.Main) {
+				for _, o := range byNode[need] {
+					follow(&o.Record)
+				}
+			}
+		}
+	}
+	follow(&by.Record)
+	return used
+}
+
+// outlivesClaim reports whether an object is retained, with the namespace as its second owner.
+func outlivesClaim(o *driver.Object) bool {
+	return o.Record.Protection != nil && o.Record.Protection.Anchor != ""
+}
+
+// leftOver reports whether an object is only retained, by a node that has passed without it. A person may delete it.
+func (r *reconciler) leftOver(o *driver.Object) bool {
+	n := r.byStableID[o.Record.Node]
+	return n != nil && n.Settled && outlivesClaim(o) && slices.Contains(n.change.Retained, o.Ref) &&
+		!slices.ContainsFunc(r.Users(&n.Node), func(user *driver.Node) bool { return user == nil || !user.Settled })
+}

@@ -1,0 +1,56 @@
+package std
+
+// A generated secret, such as a signing key. It is made once, and is retained like any data.
+types: random: {
+	#node: _
+	#params: {
+		#Random
+
+		// Raise it to get a new value. Nothing else changes the value.
+		version: *1 | int & >=1 & <=1000000
+	}
+	kinds: [{apiVersion: "v1", kind: "Secret"}]
+	objects: secret: {
+		role: "Main"
+		generate: value: {length: #params.length, alphabet: #params.alphabet}
+		manifest: {apiVersion: "v1", kind: "Secret", metadata: name: "\(#node.name)-v\(#params.version)"}
+	}
+	outputs: {
+		// The secret.
+		value: {sensitive: true, value: "$(object.secret.value)"}
+	}
+}
+
+#Random: {
+	// How many characters it has.
+	length: *32 | int & >=8 & <=4096
+	// What they are drawn from. Hex is in lower case, and Base64 decodes if the length is a multiple of 4.
+	alphabet: *"Alphanumeric" | "Hex" | "Base64"
+}
+
+// A PersistentVolumeClaim, for workloads and jobs to mount.
+types: volume: {
+	#node: _
+	#params: {
+		// How much it holds, such as 20Gi. It may grow, if its class allows that, and never shrinks.
+		size!: string @format(storage)
+		// Its StorageClass. Defaults to the cluster's. It cannot change.
+		storageClass?: string @format(objectName)
+		// Who can mount it at once: one node, one pod, or many nodes. It cannot change.
+		accessMode: *"ReadWriteOnce" | "ReadWriteOncePod" | "ReadWriteMany"
+	}
+	let Name = [if #node.importId != _|_ {#node.importId}, #node.name][0]
+	kinds: [{apiVersion: "v1", kind: "PersistentVolumeClaim"}]
+	if #params.size != _|_ {
+		objects: volume: {
+			role: "Main"
+			manifest: {apiVersion: "v1", kind: "PersistentVolumeClaim", metadata: name: Name, spec: (_volumeSpec & {from: #params}).out}
+		}
+	}
+	outputs: {
+		// The name of the PersistentVolumeClaim.
+		claimName: value: Name
+		// Its access mode.
+		accessMode: value: #params.accessMode
+	}
+}

@@ -1,0 +1,57 @@
+package controlplane
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/google/go-containerregistry/pkg/registry"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+
+	"github.com/purlin-dev/purlin/test/images"
+)
+
+// Registry is where a plane's node pulls images from. It serves TLS, and takes no credentials.
+const Registry = "registry." + Domain
+
+func (p *Plane) startRegistry(context.Context) error {
+	config, err := p.mutualTLS()
+	if err != nil {
+		return err
+	}
+	config.ClientAuth = tls.NoClientCert
+	listener, err := tls.Listen("tcp", net.JoinHostPort(planeAddress, "443"), config)
+	if err != nil {
+		return fmt.Errorf("cannot start the registry: %w", err)
+	}
+	quiet := log.New(io.Discard, "", 0)
+	server := &http.Server{Handler: registry.New(registry.Logger(quiet)), ErrorLog: quiet, ReadHeaderTimeout: time.Minute}
+	go func() { _ = server.Serve(listener) }()
+	p.onStop(func() { _ = server.Close() })
+	p.HTTP = &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: config.RootCAs}}}
+	return nil
+}
+
+// Push assembles an image, which trusts the plane's CA, and pushes it to the Registry.
+func (p *Plane) Push(ctx context.Context, reference string, config v1.Config, contents ...images.Content) error {
+	ref, err := name.ParseReference(reference)
+	if err != nil {
+		return err
+	}
+	config.Env = append(config.Env, "PATH=/usr/local/bin:/usr/bin:/bin")
+	image, err := images.New(config, append(contents, images.File("/etc/ssl/certs/ca-certificates.crt", p.CA))...)
+	if err == nil {
+		err = remote.Write(ref, image, remote.WithContext(ctx), remote.WithTransport(p.HTTP.Transport))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot push %s: %w", reference, err)
+	}
+	return nil
+}

@@ -1,0 +1,2 @@
+// Package render tests the function under Crossplane's own command line. Run it with the build tag e2e.
+package render

@@ -1,0 +1,4 @@
+variable "import_id" {
+  type    = string
+  default = null
+}
