@@ -20,6 +20,7 @@ import (
 
 	"github.com/purlin-dev/purlin/composer"
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/function/internal/cache"
 	"github.com/purlin-dev/purlin/function/internal/wire"
 	"github.com/purlin-dev/purlin/function/sandbox"
@@ -104,6 +105,7 @@ func (f *Function) run(ctx context.Context, req *wire.Request) (rsp *wire.Respon
 	in := composer.Request{Claim: req.Claim, Observed: req.Observed, Answers: req.Answers, Graph: expanded.Graph, Invalid: expanded.Invalid, Now: f.now()}
 	rand.Read(in.Entropy[:]) // It never fails.
 	out := composer.Advance(in)
+	out.Status.CatalogVersion = resource.Object(req.Input).Text("version")
 	f.log.Debug("advanced", "namespace", c.Namespace, "name", c.Name, "phase", out.Status.Phase, "message", out.Status.Message)
 	outcome = string(out.Status.Phase)
 	return respond(req, out), nil

@@ -27,6 +27,14 @@ func TestSettledClaimIsReadyAndSilent(t *testing.T) {
 	f.Expect(rsp.GetResults()).To(BeEmpty())
 }
 
+func TestStatusNamesTheCatalogsVersion(t *testing.T) {
+	f := newFixture(t)
+	for _, req := range []*fnv1.RunFunctionRequest{settled(), with(settled(), "spec", "nonsense", "1")} {
+		req.Input = structOf(Input{APIVersion: InputAPIVersion, Kind: InputKind, Version: "v1.2.0"})
+		f.Expect(statusOf(f.call(req)).CatalogVersion).To(Equal("v1.2.0"))
+	}
+}
+
 func TestEarlierStepsPassThrough(t *testing.T) {
 	for name, c := range map[string]struct {
 		req           *fnv1.RunFunctionRequest

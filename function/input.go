@@ -22,6 +22,8 @@ type Input struct {
 	Metadata json.RawMessage `json:"metadata,omitempty"`
 	// Environment serves the namespaces that the catalog gives none.
 	Environment string `json:"environment,omitempty"`
+	// Version names the catalog's version in the status of each claim.
+	Version string `json:"version,omitempty"`
 	// Catalog takes the place of the built-in one.
 	Catalog catalog.Files `json:"catalog,omitempty"`
 }

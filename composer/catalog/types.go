@@ -59,7 +59,7 @@ func newType(name string, v cue.Value, envs []EnvironmentInput) (*Type, error) {
 		return nil, faultAt(field(field(v, "outputs"), name), "%s", why)
 	}
 	t.readAccess(v, conditions)
-	return t, cmp.Or(err, t.readRules(v, conditions), t.checkParameterNames(v), t.readOffer(v, conditions, envs), t.readAllKinds(v, conditions, envs))
+	return t, cmp.Or(err, readTypeDeprecation(t.Params, v), t.readRules(v, conditions), t.checkParameterNames(v), t.readOffer(v, conditions, envs), t.readAllKinds(v, conditions, envs))
 }
 
 // readRules keeps the text of the type's problems, and of what it says about its

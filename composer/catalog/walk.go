@@ -118,7 +118,7 @@ func walkStruct(s *schema.Schema, v cue.Value, depth int) error {
 	if s.Keys, err = keysOf(v, patterns); err != nil {
 		return err
 	}
-	return cmp.Or(refuseSharedVariable(v, s, depth), readRules(s, v))
+	return cmp.Or(refuseSharedVariable(v, s, depth), refuseSharedName(v, s), readRules(s, v))
 }
 
 // readRules keeps what a struct says about its fields together.
@@ -227,7 +227,7 @@ func expr(v cue.Value) (cue.Op, []cue.Value) {
 }
 
 var (
-	attributes = []string{"var", "sensitive", "format", "keys", "refs", "oneOf", "atMostOne"}
+	attributes = []string{"var", "sensitive", "format", "keys", "refs", "oneOf", "atMostOne", "renamedFrom", "deprecated"}
 	refLevels  = map[string]schema.Refs{"constant": schema.ConstantRefs, "": schema.PlainRefs, "sensitive": schema.SensitiveRefs, "env": schema.EnvRefs}
 )
 
@@ -266,7 +266,7 @@ func annotate(s *schema.Schema, name string, v cue.Value) error {
 			}
 		}
 	}
-	return nil
+	return readDeprecation(s, v)
 }
 
 // docOf returns the comment on a field, or else on the definition that it names.

@@ -40,6 +40,8 @@ type Status struct {
 	ObservedGeneration int64                                 `json:"observedGeneration,omitempty" doc:"The generation of the claim that this status describes."`
 	Phase              Phase                                 `json:"phase,omitempty" doc:"Ready, Progressing, AwaitingApproval, Degraded, Failed or Invalid."`
 	Message            string                                `json:"message,omitempty" doc:"The node that is in the way, why, and what to do."`
+	CatalogVersion     string                                `json:"catalogVersion,omitempty" doc:"The version of the catalog that this status describes."`
+	Warnings           []string                              `json:"warnings,omitempty" doc:"What should change in the claim, though it stops nothing."`
 	Outputs            map[string]map[string]json.RawMessage `json:"outputs,omitempty" doc:"The plain outputs, by infra key."`
 	Nodes              []NodeStatus                          `json:"nodes,omitempty" doc:"The nodes, in release order." item:"One node."`
 	Removing           []ObjectRef                           `json:"removing,omitempty" doc:"Objects that are watched until they are gone."`

@@ -37,6 +37,10 @@ type expansion struct {
 	states   map[catalog.State]*entry
 	size     int
 	problems claim.Problems
+	// warnings stop nothing.
+	warnings claim.Problems
+	// renames lists the fields that the claim writes under a former name.
+	renames []schema.Rename
 }
 
 // Claim returns a claim's graph, or an error that wraps claim.Problems. The environment is that of
@@ -76,7 +80,7 @@ func Claim(c *catalog.Catalog, cl claim.Claim, environment string) (*graph.Graph
 	if len(x.problems) > 0 {
 		return nil, x.result()
 	}
-	return &graph.Graph{Name: cl.Name, Namespace: cl.Namespace, Environment: x.env.Name, Floor: x.floor(), Nodes: nodes}, nil
+	return &graph.Graph{Name: cl.Name, Namespace: cl.Namespace, Environment: x.env.Name, Floor: x.floor(), Warnings: x.tidy(x.warnings), Nodes: nodes}, nil
 }
 
 var specPath = claim.Path{"spec"}
@@ -91,6 +95,7 @@ func (x *expansion) admit(environment string) bool {
 	if x.checkLimits(spec); len(x.problems) > 0 {
 		return false
 	}
+	spec = x.rename(spec)
 	x.claim.Name = x.checkName("name", x.claim.Name, "claimName")
 	x.claim.Namespace = x.checkName("namespace", x.claim.Namespace, "label")
 	if err != nil {
@@ -156,10 +161,15 @@ func (x *expansion) expandEntry(e *entry) {
 	}
 }
 
-// result returns the problems in a stable order, each once.
-func (x *expansion) result() error {
-	slices.SortStableFunc(x.problems, func(a, b claim.Problem) int {
+func (x *expansion) result() error { return x.floor().Attach(x.tidy(x.problems)) }
+
+// tidy returns problems in a stable order, each once, and at the fields that the claim wrote.
+func (x *expansion) tidy(ps claim.Problems) claim.Problems {
+	for i, p := range ps {
+		ps[i].Path = x.asWritten(p.Path)
+	}
+	slices.SortStableFunc(ps, func(a, b claim.Problem) int {
 		return cmp.Or(slices.Compare(a.Path, b.Path), strings.Compare(a.Message, b.Message))
 	})
-	return x.floor().Attach(slices.CompactFunc(x.problems, func(a, b claim.Problem) bool { return a.String() == b.String() }))
+	return slices.CompactFunc(ps, func(a, b claim.Problem) bool { return a.String() == b.String() })
 }

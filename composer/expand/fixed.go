@@ -27,9 +27,12 @@ func (x *expansion) fix(e *entry, vars map[string]any, secretVars map[string]str
 		} else if variable == "" {
 			value = inst.Params[name]
 		}
-		e.node.Fixed[in.typ.Name+"."+name] = graph.Fixed{
-			Value: x.unfilled(string(ref.Marshal(value))), Approvable: onChange == "Approve", Why: "it would replace what exists",
+		fixed := graph.Fixed{Value: x.unfilled(string(ref.Marshal(value))), Approvable: onChange == "Approve", Why: "it would replace what exists"}
+		// What was released has the value under the parameter's first name.
+		if f != nil && len(f.RenamedFrom) > 0 {
+			fixed.Name, name = in.typ.Name+"."+name, f.RenamedFrom[0]
 		}
+		e.node.Fixed[in.typ.Name+"."+name] = fixed
 	}
 }
 

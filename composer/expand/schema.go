@@ -76,6 +76,7 @@ func inheriting(s *schema.Schema) *schema.Schema {
 
 // Schema describes the spec of a catalog's claims, as they are written: a
 // field that may be wired, or that an environment may supply, is not required.
+// A field that was renamed has each of its names.
 func Schema(c *catalog.Catalog) *schema.Schema {
 	s := specSchema(c)
 	for _, t := range c.Types() {
@@ -97,7 +98,7 @@ func Schema(c *catalog.Catalog) *schema.Schema {
 			jobsField: map[string]any{"*": object(env.Defaults, catalog.JobsScope)}, infraField: map[string]any{"*": infra},
 		})
 	}
-	return s
+	return s.WithFormerNames()
 }
 
 // relax returns s without the need to set what supplied holds. For a map, any

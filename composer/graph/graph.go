@@ -23,6 +23,8 @@ type Graph struct {
 	Namespace   string `json:"namespace"`
 	Environment string `json:"environment"`
 	Floor       Floor  `json:"floor,omitzero"`
+	// Warnings says what should change in the claim, though it stops nothing.
+	Warnings claim.Problems `json:"warnings,omitempty"`
 	// Nodes is in release order: each comes after all that it needs.
 	Nodes []*Node `json:"nodes"`
 }
@@ -208,6 +210,8 @@ type Fixed struct {
 	// Approvable lets the change through with an approval. Otherwise it is refused.
 	Approvable bool   `json:"approvable,omitempty"`
 	Why        string `json:"why"`
+	// Name is what the setting is called now, if it is stored under a former name.
+	Name string `json:"name,omitempty"`
 }
 
 // Protection is the retention, approval and suspension of an infra entry, an offloading or manifests.

@@ -85,6 +85,11 @@ type Schema struct {
 	Var string
 	// Sensitive marks a parameter that may be wired, but never written in a claim.
 	Sensitive bool
+
+	// RenamedFrom lists the field's former names, oldest first. A claim may still use them.
+	RenamedFrom []string
+	// Deprecated says what to do instead of setting the field.
+	Deprecated string
 }
 
 // FieldNames returns the names of the fixed fields, sorted.

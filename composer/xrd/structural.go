@@ -91,11 +91,12 @@ func celName(name string) string {
 
 // describe adds the default to a field's description, since the schema carries none.
 func describe(s *schema.Schema) string {
+	description := strings.TrimSpace(s.Deprecation() + " " + s.Description)
 	text, _ := json.Marshal(s.Default)
 	if d := string(text); d != "null" && d != "{}" && d != "[]" {
-		return strings.TrimSpace(fmt.Sprintf("%s Defaults to %s.", s.Description, d))
+		return strings.TrimSpace(fmt.Sprintf("%s Defaults to %s.", description, d))
 	}
-	return s.Description
+	return description
 }
 
 func positive(n int) *int64 {

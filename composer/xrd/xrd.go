@@ -42,6 +42,7 @@ func Generate(c *catalog.Catalog) resource.Object {
 				"schema":        extv1.CustomResourceValidation{OpenAPIV3Schema: &root},
 				"additionalPrinterColumns": []extv1.CustomResourceColumnDefinition{
 					{Name: "Phase", Type: "string", JSONPath: ".status.phase"},
+					{Name: "Catalog", Type: "string", JSONPath: ".status.catalogVersion"},
 					{Name: "Message", Type: "string", JSONPath: ".status.message"},
 				},
 			}},

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,12 +14,30 @@ import (
 type vetResult struct {
 	Claims   int          `json:"claims"`
 	Problems []vetProblem `json:"problems"`
+	Warnings []vetProblem `json:"warnings,omitempty"`
 }
 
 type vetProblem struct {
 	claim.Position
 	Field   string `json:"field,omitempty"`
 	Message string `json:"message"`
+}
+
+func vetProblems(ps claim.Problems) []vetProblem {
+	list := make([]vetProblem, len(ps))
+	for i, p := range ps {
+		list[i] = vetProblem{p.Position, p.Path.String(), p.Message}
+	}
+	return list
+}
+
+func warningsOf(claims []claimfile.Claim) (warnings claim.Problems) {
+	for _, c := range claims {
+		if c.Graph != nil {
+			warnings = append(warnings, c.Locate(c.Graph.Warnings)...)
+		}
+	}
+	return warnings
 }
 
 func newVet() *cobra.Command {
@@ -41,13 +60,13 @@ func newVet() *cobra.Command {
 			return err
 		}
 		read.Problems = append(read.Problems, claimfile.Clashes(read.Claims)...)
+		warnings := warningsOf(read.Claims)
+		if len(warnings) > 0 && !output.isJSON() {
+			fmt.Fprintln(cmd.ErrOrStderr(), "warning: "+strings.ReplaceAll(warnings.Error(), "\n", "\nwarning: "))
+		}
 		switch {
 		case output.isJSON():
-			result := vetResult{Claims: len(read.Claims), Problems: []vetProblem{}}
-			for _, p := range read.Problems {
-				result.Problems = append(result.Problems, vetProblem{p.Position, p.Path.String(), p.Message})
-			}
-			err = spell.WriteJSON(cmd.OutOrStdout(), result)
+			err = spell.WriteJSON(cmd.OutOrStdout(), vetResult{Claims: len(read.Claims), Problems: vetProblems(read.Problems), Warnings: vetProblems(warnings)})
 		case len(read.Problems) > 0:
 			fmt.Fprintln(cmd.ErrOrStderr(), read.Problems.Error())
 		default:

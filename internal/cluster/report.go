@@ -28,6 +28,8 @@ type Report struct {
 	// Phase is about the claim as it is now: Progressing while the status is about an earlier generation.
 	Phase   claim.Phase `json:"phase"`
 	Message string      `json:"message"`
+	// Warnings says what should change in the claim, though it stops nothing.
+	Warnings []string `json:"warnings,omitempty"`
 	// Advice is about the claim as a whole.
 	Advice
 	Outputs map[string]map[string]json.RawMessage `json:"outputs,omitempty"`
@@ -65,7 +67,7 @@ func (cl *Claim) step(why string, command ...string) Step {
 // Report returns what the claim itself says.
 func (cl *Claim) Report() *Report {
 	s := cl.Status
-	r := &Report{Name: cl.Name, Namespace: cl.Namespace, Phase: s.Phase, Message: withoutHint(s.Message), Outputs: s.Outputs, Nodes: []Node{}}
+	r := &Report{Name: cl.Name, Namespace: cl.Namespace, Phase: s.Phase, Message: withoutHint(s.Message), Warnings: s.Warnings, Outputs: s.Outputs, Nodes: []Node{}}
 	for _, n := range s.Nodes {
 		n.Message = withoutHint(n.Message)
 		r.Nodes = append(r.Nodes, Node{NodeStatus: n, InTheWay: inTheWay(n)})

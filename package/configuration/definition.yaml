@@ -24,6 +24,9 @@ spec:
     - jsonPath: .status.phase
       name: Phase
       type: string
+    - jsonPath: .status.catalogVersion
+      name: Catalog
+      type: string
     - jsonPath: .status.message
       name: Message
       type: string
@@ -3150,6 +3153,9 @@ spec:
           status:
             description: Where the release stands.
             properties:
+              catalogVersion:
+                description: The version of the catalog that this status describes.
+                type: string
               message:
                 description: The node that is in the way, why, and what to do.
                 type: string
@@ -3278,6 +3284,11 @@ spec:
                       description: Its name.
                       type: string
                   type: object
+                type: array
+              warnings:
+                description: What should change in the claim, though it stops nothing.
+                items:
+                  type: string
                 type: array
             type: object
         type: object

@@ -32,6 +32,9 @@ spec:
             type: string
           metadata:
             type: object
+          version:
+            description: The catalog's version, for the status of each claim.
+            type: string
         type: object
     served: true
     storage: true

@@ -86,12 +86,13 @@ func checkFixed(n *node, c driver.Change) []driver.Finding {
 		if s.Name == graph.FixedImport {
 			f.Why = "it would give up what it has"
 		}
+		name := cmp.Or(f.Name, s.Name)
 		if !f.Approvable && !slices.Contains(c.Step.Provisional, s.Name) {
 			findings = append(findings, driver.Refusal(claim.ReasonChangeRefused, fmt.Sprintf("cannot change its %s from %s to %s: %s; undo the change, or %s",
-				s.Name, brief(s.From), brief(s.To), f.Why, cmp.Or(c.Step.Replacement, "add a new entry beside this one"))))
+				name, brief(s.From), brief(s.To), f.Why, cmp.Or(c.Step.Replacement, "add a new entry beside this one"))))
 			continue
 		}
-		findings = append(findings, driver.ApprovalSince("its "+s.Name+" changed"))
+		findings = append(findings, driver.ApprovalSince("its "+name+" changed"))
 	}
 	return findings
 }

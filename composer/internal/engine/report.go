@@ -41,7 +41,7 @@ func (r *reconciler) report() claim.Status {
 	if r.req.Graph == nil {
 		return r.reportInvalid()
 	}
-	s := claim.Status{ObservedGeneration: r.req.Claim.Generation(), Phase: claim.Ready, Removing: r.removing}
+	s := claim.Status{ObservedGeneration: r.req.Claim.Generation(), Phase: claim.Ready, Removing: r.removing, Warnings: listed(r.req.Graph.Warnings)}
 	for _, n := range r.nodes {
 		s.Nodes = append(s.Nodes, n.status)
 		if shown := n.shownOutputs(); len(shown) > 0 {
@@ -70,6 +70,19 @@ func (r *reconciler) report() claim.Status {
 		s.Message += " (overridden until " + cause.OverriddenUntil + ")"
 	}
 	return s
+}
+
+// listed returns as many warnings as a status has room for.
+func listed(warnings claim.Problems) []string {
+	const mostShown, limit = 10, 500
+	var lines []string
+	for _, w := range warnings[:min(len(warnings), mostShown)] {
+		lines = append(lines, fmt.Sprintf("%.*s", limit, w))
+	}
+	if len(warnings) > mostShown {
+		lines = append(lines, fmt.Sprintf("and %d more, which purlin vet lists", len(warnings)-mostShown))
+	}
+	return lines
 }
 
 // escaped keeps text that a message quotes from hiding or reordering the rest.

@@ -57,6 +57,8 @@ func TestCompare(t *testing.T) {
 		"a comment in a rule":  {version{params: one, typ: fmt.Sprintf(problem, 4, "")}, version{params: one, typ: fmt.Sprintf(problem, 4, "// Why.")}, "", ""},
 		"separate namespaces":  {version{}, version{top: `environments: a: namespaces: ["a-?", "*-pro[a-c]"]`}, compat.Compatible, "environments.a: is new"},
 		"a new optional field": {version{}, params(optional), compat.Compatible, x + "is new"},
+		"a renamed field":      {params("x!: int @var(x)"), params("y!: int @var(x) @renamedFrom(x)"), compat.Compatible, x + "is deprecated: it is now y"},
+		"a renamed default":    {params(one), params("y: *1 | int @renamedFrom(x)"), compat.Compatible, x + "is deprecated: it is now y"},
 		"a new choice":         {params(`x?: "a" | "b"`), params(`x?: "a" | "b" | "c"`), compat.Compatible, x + `also takes ["c"]`},
 		"a new type":           {version{}, version{top: "types: bucket: std.types.bucket"}, compat.Compatible, "spec.infra.*.bucket: is new"},
 		"a new environment":    {version{}, version{top: `environments: dev: namespaces: ["*-dev"]`}, compat.Compatible, "environments.dev: is new"},

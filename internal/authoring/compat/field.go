@@ -115,6 +115,9 @@ func (c *comparison) use(at claim.Path, from, to *schema.Schema) {
 	if to.Sensitive && !from.Sensitive {
 		c.add(Breaking, at, "is now sensitive, so it cannot stand in a claim")
 	}
+	if to.Deprecated != "" && from.Deprecated == "" {
+		c.add(Compatible, at, "is deprecated: %s", to.Deprecated)
+	}
 	if to.Refs < from.Refs {
 		c.add(Breaking, at, "takes fewer kinds of reference")
 	}
@@ -131,9 +134,10 @@ func (c *comparison) children(at claim.Path, from, to *schema.Schema) {
 		was, is := cmp.Or(from.Fields[name], from.Elem), cmp.Or(to.Fields[name], to.Elem)
 		switch {
 		case is == nil:
-			c.add(Breaking, at.Field(name), "is removed; the API server would drop it from stored claims")
+			c.add(Breaking, at.Field(name), "is removed, so claims that set it are held")
 		case was != nil:
 			c.field(at.Field(name), was, is)
+		case len(is.RenamedFrom) > 0 && from.Fields[is.RenamedFrom[len(is.RenamedFrom)-1]] != nil: // It is compared under its former name.
 		case is.Required:
 			c.add(Breaking, at.Field(name), "is new and required")
 		case defaultOf(is) != text(nil):

@@ -51,7 +51,8 @@ func (c *comparison) required(was, is catalog.Type, before, after catalog.Enviro
 		return t.Params.Fields[name] != nil && t.Params.Fields[name].Required && defaults[name] == nil
 	}
 	for _, name := range is.Params.FieldNames() {
-		if asks(is, after, name) && !asks(was, before, name) {
+		asked := func(name string) bool { return asks(was, before, name) }
+		if asks(is, after, name) && !asked(name) && !slices.ContainsFunc(is.Params.Fields[name].RenamedFrom, asked) {
 			c.add(Breaking, claim.Path{"spec", "infra", "*", is.Name, name}, "must now be given in %s", after.Name)
 		}
 	}

@@ -21,7 +21,7 @@ func fieldRows(path string, s *schema.Schema, notes ...string) [][]string {
 	case text != "null" && text != "{}" && text != "[]":
 		fallback = code(text)
 	}
-	rows := [][]string{{code(path), typeOf(s), fallback, sentences(prose(s.Description), constraints(s), sentences(notes...))}}
+	rows := [][]string{{code(path), typeOf(s), fallback, sentences(prose(s.Deprecation()), prose(s.Description), formerNames(s), constraints(s), sentences(notes...))}}
 	for s.Elem != nil && len(s.Fields) == 0 {
 		path += map[schema.Type]string{schema.Array: "[]", schema.Object: ".<key>"}[s.Type]
 		s = s.Elem
@@ -30,6 +30,13 @@ func fieldRows(path string, s *schema.Schema, notes ...string) [][]string {
 		rows = append(rows, fieldRows(path+"."+name, s.Fields[name])...)
 	}
 	return rows
+}
+
+func formerNames(s *schema.Schema) string {
+	if len(s.RenamedFrom) == 0 {
+		return ""
+	}
+	return "It was called " + codes(s.RenamedFrom) + "."
 }
 
 func typeOf(s *schema.Schema) string {

@@ -68,7 +68,7 @@ func sectionPage(spec *schema.Schema, name string, types []catalog.Type) []byte 
 
 func typePage(t catalog.Type, environments []catalog.Environment) []byte {
 	p := newPage(code(t.Name))
-	p.paragraph(prose(t.Description))
+	p.paragraph(sentences(prose(t.Params.Deprecation()), prose(t.Description)))
 	p.paragraph(fmt.Sprintf("Written as `spec.infra.<key>.%s`, beside [the fields that all types have](../infra.md). Environments: %s.", t.Name, offeredIn(t)))
 
 	var params, outputs [][]string

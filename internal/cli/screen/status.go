@@ -60,6 +60,9 @@ func (s Screen) Claim(r *cluster.Report) string {
 		s.wrap(&b, "", "", plain, part)
 	}
 	s.advice(&b, "  ", r.Advice)
+	for _, warning := range r.Warnings {
+		s.wrap(&b, s.paint(yellow, "warning: "), "  ", plain, warning)
+	}
 	branches := arrange(r.Nodes)
 	if len(branches) > 0 {
 		b.WriteString("\n")

@@ -35,6 +35,7 @@ func inputCRD() object {
 						"kind":        object{"type": "string"},
 						"metadata":    object{"type": "object"},
 						"environment": text("The environment of namespaces that the catalog gives none."),
+						"version":     text("The catalog's version, for the status of each claim."),
 						"catalog": object{
 							"type":                 "object",
 							"description":          "A catalog, in place of the built-in one.",
