@@ -62,11 +62,10 @@ func New(log *slog.Logger, options ...Option) *Function {
 		option(&s)
 	}
 	pool, results := sandbox.NewPool(log, s.limits), cache.New(s.cacheBytes)
-	m := newMetrics(results, pool)
-	return &Function{
-		log: log, now: time.Now, pool: pool, metrics: m, admission: newAdmission(int64(s.bytesInFlight)),
-		graphs: &graphs{log: log, expand: pool.Expand, results: results, metrics: m},
-	}
+	f := &Function{log: log, now: time.Now, pool: pool, admission: newAdmission(int64(s.bytesInFlight))}
+	f.metrics = newMetrics(results, pool, func() time.Time { return f.now() })
+	f.graphs = &graphs{log: log, expand: pool.Expand, results: results, metrics: f.metrics}
+	return f
 }
 
 // RunFunction advances one claim. A bad claim or catalog is never a fatal
@@ -107,7 +106,9 @@ func (f *Function) run(ctx context.Context, req *wire.Request) (rsp *wire.Respon
 	out := composer.Advance(in)
 	out.Status.CatalogVersion = resource.Object(req.Input).Text("version")
 	f.log.Debug("advanced", "namespace", c.Namespace, "name", c.Name, "phase", out.Status.Phase, "message", out.Status.Message)
-	outcome = string(out.Status.Phase)
+	if outcome = string(out.Status.Phase); req.Answers.Cover(out.Queries) {
+		f.metrics.claims.saw(c, out.Status)
+	}
 	return respond(req, out), nil
 }
 

@@ -22,18 +22,19 @@ const (
 	expansionUnavailable = "unavailable"
 )
 
-// metrics are described in docs/performance.md. No label names a claim, so their number is fixed.
+// metrics are described in docs/monitoring.md.
 type metrics struct {
 	registry     *prometheus.Registry
 	calls        *prometheus.CounterVec
 	callTime     prometheus.Histogram
 	hits, misses prometheus.Counter
 	expansions   *prometheus.HistogramVec
+	claims       *claimMetrics
 }
 
-func newMetrics(results *cache.Cache, pool *sandbox.Pool) *metrics {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+func newMetrics(results *cache.Cache, pool *sandbox.Pool, now func() time.Time) *metrics {
+	registry, claims := prometheus.NewRegistry(), newClaimMetrics(now)
+	registry.MustRegister(claims, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	add := promauto.With(registry)
 
 	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "purlin_cache_entries", Help: "Claims whose expansion is cached."},
@@ -47,7 +48,7 @@ func newMetrics(results *cache.Cache, pool *sandbox.Pool) *metrics {
 	lookups := add.NewCounterVec(prometheus.CounterOpts{Name: "purlin_cache_lookups_total", Help: "Look-ups of a claim's graph."}, []string{"result"})
 
 	return &metrics{
-		registry: registry, hits: lookups.WithLabelValues("hit"), misses: lookups.WithLabelValues("miss"),
+		registry: registry, claims: claims, hits: lookups.WithLabelValues("hit"), misses: lookups.WithLabelValues("miss"),
 		calls: add.NewCounterVec(prometheus.CounterOpts{Name: "purlin_calls_total", Help: "Calls, by the phase that they gave the claim, or Error."}, []string{"outcome"}),
 		callTime: add.NewHistogram(prometheus.HistogramOpts{
 			Name: "purlin_call_duration_seconds", Help: "Time for a call, apart from decoding and encoding it.",

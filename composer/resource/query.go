@@ -41,3 +41,13 @@ func (q Query) Key() string {
 // Answers holds what queries found, by their keys. A query that found nothing
 // is present and empty; one that has not been run is absent.
 type Answers map[string][]Object
+
+// Cover reports whether each of the queries has been run.
+func (a Answers) Cover(queries map[string]Query) bool {
+	for key := range queries {
+		if _, ok := a[key]; !ok {
+			return false
+		}
+	}
+	return true
+}

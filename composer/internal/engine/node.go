@@ -106,7 +106,7 @@ func (r *reconciler) gate(n *node) *stop {
 			continue
 		}
 		closed = append(closed, id)
-		if root := cmp.Or(need.blocker, need); n.blocker == nil || urgency(root.status) > urgency(n.blocker.status) {
+		if root := cmp.Or(need.blocker, need); n.blocker == nil || root.status.Urgency() > n.blocker.status.Urgency() {
 			n.blocker = root
 		}
 	}

@@ -14,29 +14,6 @@ import (
 	"github.com/purlin-dev/purlin/composer/redact"
 )
 
-// claimPhases orders a claim's phases by how much they need a person.
-var claimPhases = []claim.Phase{claim.Ready, claim.Progressing, claim.Degraded, claim.AwaitingApproval, claim.Failed}
-
-// effect returns the phase that a node gives its claim.
-func effect(s claim.NodeStatus) claim.Phase {
-	switch {
-	case s.Reason == claim.ReasonDestroyFailed || s.Reason == claim.ReasonRetained:
-		return claim.Degraded
-	case slices.Contains(claimPhases, s.Phase):
-		return s.Phase
-	}
-	return claim.Progressing
-}
-
-// urgency ranks nodes as causes. One that only waits for another is no cause.
-func urgency(s claim.NodeStatus) int {
-	rank := 2 * slices.Index(claimPhases, effect(s))
-	if s.Reason == claim.ReasonBlocked || s.Reason == claim.ReasonStillNeeded {
-		rank--
-	}
-	return rank
-}
-
 func (r *reconciler) report() claim.Status {
 	if r.req.Graph == nil {
 		return r.reportInvalid()
@@ -55,17 +32,12 @@ func (r *reconciler) report() claim.Status {
 		s.Nodes = append(s.Nodes, gone.status)
 	}
 
-	var cause claim.NodeStatus
-	for _, n := range s.Nodes {
-		if n.Phase != claim.Ready && (cause.ID == "" || urgency(n) > urgency(cause)) {
-			cause = n
-		}
-	}
+	cause := s.Cause()
 	if cause.ID == "" {
 		s.Message = readyMessage(r.nodes)
 		return s
 	}
-	s.Phase, s.Message = effect(cause), r.consequence(cause)+cause.Message
+	s.Phase, s.Message = cause.Effect(), r.consequence(cause)+cause.Message
 	if cause.OverriddenUntil != "" {
 		s.Message += " (overridden until " + cause.OverriddenUntil + ")"
 	}

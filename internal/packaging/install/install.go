@@ -114,8 +114,8 @@ func Generate(c *catalog.Catalog, o Options) (*Package, error) {
 			return nil, fmt.Errorf("cannot write %s: %w", path, err)
 		}
 	}
-	if o.Registry == "" {
-		return p, nil
+	if err := p.addMonitoring(); err != nil || o.Registry == "" {
+		return p, err
 	}
 	return p, p.build(o)
 }
