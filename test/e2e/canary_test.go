@@ -153,7 +153,8 @@ func TestDeadlineFailsAWorkload(t *testing.T) {
 
 	plane.Kubelet.Steer(c.Namespace, kubelet.WithImage("web:2", kubelet.ImagePullBackOff))
 	c.Edit(`app: {image: "web:2", rollout: {deadline: 2s}}`)
-	c.Expect(c.AwaitNode("app", claim.Failed, "DeadlineExceeded").Message).To(ContainSubstring("0 of 1 new pods are available"))
+	// The deadline may pass before the Deployment's controller has counted the pods.
+	c.Eventually(func() string { return c.AwaitNode("app", claim.Failed, "DeadlineExceeded").Message }).Should(ContainSubstring("0 of 1 new pods are available"))
 	c.Reconcile()
 	c.Expect(c.Image("app")).To(Equal("web:2"), "rollback is off by default")
 

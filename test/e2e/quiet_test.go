@@ -31,6 +31,6 @@ func TestPromise4Quiet(t *testing.T) {
 	c.Reconcile()
 	mark = c.Mark()
 	calls := func() int { count, _ := plane.Function.Calls(c.Namespace, c.Name); return count }
-	c.Eventually(calls).Should(BeNumerically(">", calls()+4))
+	c.Eventually(calls).Should(BeNumerically(">", calls()+2)) // They come a minute apart if the breaker has closed again.
 	c.Expect(c.History(mark)).To(BeEmpty())
 }

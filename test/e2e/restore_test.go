@@ -38,13 +38,14 @@ func TestRestoreWithNewUIDsAndNoStatus(t *testing.T) {
 	c.Expect(c.Objects(scenario.ReplicaSet, "app")).To(HaveLen(1))
 	c.Expect(c.Env("app")).To(Equal(env))
 	c.Expect(runsOf(c, "jobs.migrate")).To(HaveLen(1))
-	c.Expect(c.History(mark)).NotTo(ContainElement(Satisfy(func(change scenario.Change) bool {
+	c.Expect(slices.DeleteFunc(c.History(mark), func(change scenario.Change) bool {
 		// tofu-controller stores each plan by deleting the last, and a fuse comes and goes with its Usage.
-		// The migration's variables go too, since its Job was not restored and does not run again.
+		// The migration's variables and Usage go too, since its Job was not restored and does not run again.
 		name := change.Object.Ref().Name
 		fuse := strings.Contains(name+change.Object.Text("spec", "of", "resourceRef", "name"), "-fuse-")
-		return change.Type == watch.Deleted && !strings.HasPrefix(name, "tfplan-") && !strings.HasPrefix(name, "shop-migrate-job-env-") && !fuse
-	})))
+		ofTheJob := strings.HasPrefix(name, "shop-migrate-job-env-") || change.Object.Text("spec", "by", "kind") == "Job"
+		return change.Type != watch.Deleted || strings.HasPrefix(name, "tfplan-") || ofTheJob || fuse
+	})).To(BeEmpty())
 	c.Expect(c.Actions("infra.net", "infra.db")).To(HaveExactElements("create infra.net", "create infra.db"))
 
 	t.Log("The restored claim owns its objects again, and its teardown is in order.")
