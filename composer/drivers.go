@@ -3,6 +3,7 @@ package composer
 import (
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/internal/driver"
+	"github.com/purlin-dev/purlin/composer/internal/driver/grants"
 	"github.com/purlin-dev/purlin/composer/internal/driver/job"
 	"github.com/purlin-dev/purlin/composer/internal/driver/liqo"
 	"github.com/purlin-dev/purlin/composer/internal/driver/objects"
@@ -18,6 +19,7 @@ var core = engine.New(map[graph.Kind]driver.Driver{
 	graph.Job:              job.Driver{},
 	graph.Terraform:        terraform.Driver{},
 	graph.Objects:          objects.Driver{},
+	graph.Grants:           grants.Driver{},
 	graph.Liqo:             liqo.Driver{},
 	graph.SharedOffloading: liqo.SharedDriver{},
 	graph.SharedEntry:      shared.Driver{},

@@ -13,7 +13,7 @@ package std
 	infra: _infra
 
 	// CUE lets a misspelt key through beside an embedding, so the loader checks against these.
-	#shapes: {types: #Type, environments: #Environment}
+	#shapes: {types: #Type, identity: #Identity, environments: #Environment}
 }
 
 // The built-in catalog is a catalog like any other.
@@ -78,9 +78,11 @@ package std
 	kinds: [...#Kind]
 }
 
-// One statement of an IAM policy, or credentials that need no role.
+// Actions or a role on resources, or credentials that need neither.
 #Statement: {
 	actions: [...string]
+	// In place of actions: a role that the cloud defines, such as roles/storage.objectViewer.
+	role?: string & !=""
 	resources: [...string]
 	// Without it: Allow.
 	effect?: "Allow" | "Deny"

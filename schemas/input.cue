@@ -81,10 +81,14 @@ package std
 	verified?: true
 	// The workload's cloud identity, if it has access.
 	role?: {
-		// A reference to the role's id, which the template must pass on unchanged.
+		// The values of the annotations, joined by commas, which the template must pass on unchanged.
 		id!: string
 		// The name of the ServiceAccount that may assume it.
 		serviceAccount!: string
+		// The annotations of that ServiceAccount.
+		annotations?: [string]: string
+		// Labels for the pods.
+		podLabels?: [string]: string
 		...
 	}
 	// The #ClusterSelector of the claim's own offloading, if the pods may leave.

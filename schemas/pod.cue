@@ -46,13 +46,15 @@ _pod: {
 			account: manifest: {
 				apiVersion: "v1"
 				kind:       "ServiceAccount"
-				metadata: {name: in.role.serviceAccount, annotations: "eks.amazonaws.com/role-arn": in.role.id}
+				metadata: name: in.role.serviceAccount
+				if in.role.annotations != _|_ {metadata: annotations: in.role.annotations}
 			}
 		}
 	}
 
 	labels: {
 		for k, v in w.labels if !strings.HasPrefix(k, "platform.purlin.dev/") {(k): v}
+		if in.role.podLabels != _|_ {in.role.podLabels}
 		in.node.labels
 		Volumes.labels
 	}
@@ -60,7 +62,7 @@ _pod: {
 		w.annotations
 
 		// A pod reads its role when it is created, so a new role must roll it.
-		if in.role != _|_ {"platform.purlin.dev/role": in.role.id}
+		if in.role != _|_ if in.role.id != "" {"platform.purlin.dev/role": in.role.id}
 	}
 
 	let fileMounts = [for f in w.files {

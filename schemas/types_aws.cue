@@ -196,13 +196,11 @@ types: redis: _aws & _inVPC & _localRedis & {
 	replaces: size: "Approve"
 }
 
-// The implied node that gives each workload with `access` a role of its own.
-workloads: identity: #Type & _aws & {
-	#node: _
-	#env:  _
-	#params: {
-		roles: _ @var()
-	}
+// An IAM role for each workload with `access`, which EKS gives to the pods of its ServiceAccount.
+workloads: identity: #Identity & _aws & {
+	#params: _
+	#node:   _
+	#env:    _
 	outputs: roles: name: "role_arns"
 	module: path: "identity"
 	stateless: ["aws_iam_role", "aws_iam_role_policy"]
@@ -214,7 +212,17 @@ workloads: identity: #Type & _aws & {
 	}
 	// Pods that run have the old ARN.
 	replaces: role_path: "Approve"
+
+	// A catalog may trade the module for objects, or for nothing. The accounts are then its own too.
+	objects?: _
+	accounts: {
+		if objects == _|_ for key, _ in #params.roles {(key): annotations: "eks.amazonaws.com/role-arn": "$(self.roles.\(key))"}
+	}
 	problems: {
-		if #env.values.oidcProviderArn == _|_ {"": "the environment has no oidcProviderArn value, so it cannot grant access"}
+		if objects == _|_ {
+			let cloudRoles = [for _, g in #params.grants for name in ["role", "guarded_role"] if g[name] != _|_ {g[name]}]
+			if #env.values.oidcProviderArn == _|_ {"": "the environment has no oidcProviderArn value, so it cannot grant access"}
+			if #env.values.oidcProviderArn != _|_ if len(cloudRoles) > 0 {"": "needs the role \(cloudRoles[0]), and an IAM policy takes only actions; the type is for another cloud"}
+		}
 	}
 }

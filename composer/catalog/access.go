@@ -14,13 +14,14 @@ import (
 // Access holds the statements of each level that a workload may ask for.
 type Access map[string][]Statement
 
-// A Statement allows or denies actions on resources.
+// A Statement allows or denies actions, or a role, on resources.
 type Statement struct {
 	Actions   []string `json:"actions,omitzero"`
+	Role      string   `json:"role,omitempty"`
 	Resources []string `json:"resources"`
 	// Effect is empty unless the type gives one, which means Allow.
 	Effect string `json:"effect,omitempty"`
-	// Condition holds values by operator and key, as in IAM.
+	// Condition holds values by operator and key.
 	Condition map[string]map[string]Values `json:"condition,omitempty"`
 	// Env holds variables for the workload's containers.
 	Env map[string]string `json:"env,omitempty"`

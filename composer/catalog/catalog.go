@@ -93,7 +93,7 @@ func (c *Catalog) read(v cue.Value) (err error) {
 		onlyFields(field(v, "workloads"), ServiceTemplate, JobTemplate, ManifestsTemplate, OffloadingTemplate, identityTemplate),
 		entriesFit(v, "types"),
 		entriesFit(v, "environments"),
-		fits(field(field(v, "workloads"), identityTemplate), shapeOf(v, "types")),
+		identityFits(v),
 		eachField(field(v, "workloads"), func(name string, v cue.Value) error { return c.readWorkload(name, v, envs) }),
 		eachField(field(v, "types"), func(name string, v cue.Value) error { return c.readType(name, v, envs) }),
 	)
@@ -139,7 +139,7 @@ func (c *Catalog) readType(name string, v cue.Value, envs []EnvironmentInput) (e
 // Template returns one of the catalog's templates, or nil.
 func (c *Catalog) Template(key string) *Template { return c.templates[key] }
 
-// Identity returns the type that makes the workloads' cloud roles, or nil.
+// Identity returns the type that grants the workloads their access, or nil.
 func (c *Catalog) Identity() *Type { return c.identity }
 
 // Types returns the catalog's infrastructure types, by name.

@@ -72,9 +72,11 @@ type PodInput struct {
 
 // A Role is the cloud identity of one workload.
 type Role struct {
-	// ID refers to the identity node's output for it.
-	ID             string `json:"id"`
-	ServiceAccount string `json:"serviceAccount"`
+	// ID changes with the role, and may refer to the identity node's outputs.
+	ID             string            `json:"id"`
+	ServiceAccount string            `json:"serviceAccount"`
+	Annotations    map[string]string `json:"annotations,omitempty"`
+	PodLabels      map[string]string `json:"podLabels,omitempty"`
 }
 
 // Text is a value that a pod gets, sorted by how it must reach the pod.

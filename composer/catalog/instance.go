@@ -31,6 +31,8 @@ type Instance struct {
 	Module     *Module
 	// Objects is set in place of Module.
 	Objects *Result
+	// Accounts is set for a std.#Identity, by the keys of its roles.
+	Accounts map[string]Account
 }
 
 // Instantiate evaluates a type. A fault of the parameters is a [ParamError].
@@ -87,7 +89,7 @@ func (inst *Instance) fill(v cue.Value, s *schema.Schema, in TypeInput) error {
 	if err != nil || len(inst.Problems) > 0 {
 		return err
 	}
-	return cmp.Or(inst.read(v, in.Labels), inst.checkOutputs(), inst.checkVars(s))
+	return cmp.Or(inst.read(v, in.Labels), inst.checkOutputs(), inst.checkVars(s), inst.readAccounts(v))
 }
 
 // checkVars finds a variable, set under a condition, that would take the place of a parameter's value.

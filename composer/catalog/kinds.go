@@ -27,6 +27,9 @@ func (c *Catalog) Kinds() []Kind {
 	for _, t := range c.types {
 		kinds = append(kinds, t.Kinds...)
 	}
+	if c.identity != nil {
+		kinds = append(kinds, c.identity.Kinds...)
+	}
 	slices.SortFunc(kinds, func(a, b Kind) int {
 		return cmp.Or(strings.Compare(a.APIVersion, b.APIVersion), strings.Compare(a.Kind, b.Kind), strings.Compare(a.Resource, b.Resource))
 	})

@@ -2,99 +2,72 @@ package expand
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
-	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/internal/digest"
 	"github.com/purlin-dev/purlin/composer/internal/ref"
 )
 
-// roleKey names a workload's role among those of the identity node.
-func roleKey(e *entry) string {
-	const maxKey = 40
-	key := strings.ReplaceAll(e.node.ID, ".", "-")
-	if len(key) > maxKey {
-		return digest.Name(key, digest.Of(8, e.node.ID), maxKey)
-	}
-	return key
-}
-
-// roleOf returns the cloud identity of a workload, or nil if it has no access.
-func (x *expansion) roleOf(e *entry) *catalog.Role {
-	if e.pods == nil || len(e.pods.Access) == 0 {
-		return nil
-	}
-	r := &catalog.Role{ID: ref.Ref{Path: []string{graph.Identity, roleKey(e)}}.String(), ServiceAccount: x.workloadName(e)}
-	if e.section == jobsField {
-		r.ServiceAccount += "-job"
-	}
-	return r
-}
-
-// prepareIdentity adds the identity node, if any workload has access.
-func (x *expansion) prepareIdentity() {
-	i := slices.IndexFunc(x.entries, func(e *entry) bool { return x.roleOf(e) != nil })
-	if i < 0 {
-		return
-	}
-	first := x.entries[i]
-	e := x.add(graph.Identity, graph.Identity, nil, nil, graph.Identity)
-	// A role holds no data, and one left behind is a risk, so it always goes with the claim.
-	e.infra = &infraEntry{typ: x.catalog.Identity(), Mode: "Manage", Approval: x.env.Floor.Approval, DeletionPolicy: "Delete", Timeout: "1h"}
-	e.path = first.path.Field("access")
-	if x.catalog.Identity() == nil {
-		x.blameCatalog(e, errors.New("it has no workloads.identity, so it cannot grant access"))
-	}
-}
-
-// expandIdentity gives the identity node one role for each workload with access.
-func (x *expansion) expandIdentity() {
-	e := x.byID[graph.Identity]
-	if e == nil || e.broken {
-		return
-	}
-	before := len(x.problems)
-	roles := map[string]any{}
-	for _, user := range x.entries {
-		if r := x.roleOf(user); r != nil {
-			roles[roleKey(user)] = map[string]any{"service_account": r.ServiceAccount, "statements": x.statements(e, user)}
-		}
-	}
-	if e.broken = e.broken || len(x.problems) > before; e.broken {
-		return
-	}
-	if x.instantiateFor(e, map[string]any{"roles": roles}, e.path); e.broken {
-		return
-	}
-	if f := x.catalog.Identity().Params.Fields["roles"]; f != nil {
-		e.node.Grants = f.Var
-	}
-	all := e.node.Outputs["roles"]
-	e.node.Outputs = map[string]graph.Output{}
-	for key := range roles {
-		e.node.Outputs[key] = graph.Output{Secret: all.Secret, Field: key}
-	}
-}
-
 // A grant is a statement as the identity module takes it. Terraform drops an attribute that
 // a variable does not declare, which would turn a Deny or a condition into a plain Allow.
-// So such a statement has no actions, and a module that knows nothing of it fails to plan.
+// So such a statement has no actions and no role, and a module that knows nothing of it fails to plan.
 type grant struct {
 	catalog.Statement
 	GuardedActions []string `json:"guarded_actions,omitempty"`
+	GuardedRole    string   `json:"guarded_role,omitempty"`
 }
 
 func grantOf(s catalog.Statement) grant {
 	g := grant{Statement: s}
 	if s.Effect == "Deny" || len(s.Condition) > 0 {
 		g.Actions, g.GuardedActions = nil, s.Actions
+		g.Role, g.GuardedRole = "", s.Role
 	}
 	return g
+}
+
+// A flatGrant is an entry of the identity's #params.grants.
+type flatGrant struct {
+	grant
+	Workload       string `json:"workload"`
+	ServiceAccount string `json:"service_account"`
+}
+
+// flatten returns a grant for each workload, statement and resource. Its key follows
+// the entry that it is on, so a ref to another entry is another grant, and a moved key is not.
+func (x *expansion) flatten(roles map[string]role) map[string]flatGrant {
+	all := map[string]flatGrant{}
+	for key, r := range roles {
+		for _, s := range r.Statements {
+			for _, resource := range s.Resources {
+				g := flatGrant{s, key, r.ServiceAccount}
+				g.Resources = []string{resource}
+				stable := mapRefs(string(ref.Marshal(g)), func(r ref.Ref) ref.Ref {
+					if id, _ := r.Output(); x.byID[id] != nil {
+						return x.byStableID(r)
+					}
+					return r
+				})
+				all[digest.Of(10, stable)] = g
+			}
+		}
+	}
+	return all
+}
+
+// mapRefs returns text with each of its references replaced.
+func mapRefs(text string, replace func(ref.Ref) ref.Ref) string {
+	var out ref.Builder
+	for _, part := range ref.Parse(text) {
+		if part.Ref != nil {
+			part.Ref = new(replace(*part.Ref))
+		}
+		out.Add(part)
+	}
+	return out.Take().String()
 }
 
 // statements returns what a workload's access allows.

@@ -7,6 +7,7 @@ import (
 	"github.com/distribution/reference"
 
 	"github.com/purlin-dev/purlin/composer/catalog"
+	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/internal/edition"
 	"github.com/purlin-dev/purlin/composer/internal/ref"
 )
@@ -34,7 +35,7 @@ func withEnvList(container map[string]any) map[string]any {
 
 func newEnvVar(name, value string) catalog.EnvVar {
 	r := ref.Parse(value).Alone()
-	if r == nil || r.Root() == infraField || len(r.Filters) > 0 {
+	if r == nil || r.Root() == infraField || r.Root() == graph.Identity || len(r.Filters) > 0 {
 		return catalog.EnvVar{Name: name, Text: newText(value)}
 	}
 	if r.Root() == podRoot {

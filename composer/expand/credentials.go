@@ -58,7 +58,9 @@ func (x *expansion) takeCredentials(user *entry, key string) map[string]string {
 	return vars
 }
 
-func needsRole(s catalog.Statement) bool { return len(s.Env) == 0 || len(s.Actions) > 0 }
+func needsRole(s catalog.Statement) bool {
+	return len(s.Env) == 0 || len(s.Actions) > 0 || s.Role != ""
+}
 
 // declareQuoted adds to another claim's entry the outputs that its type has only in this environment.
 func declareQuoted(shared *entry, vars map[string]string) {

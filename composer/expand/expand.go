@@ -29,6 +29,8 @@ type expansion struct {
 	checked map[string]any
 	// addresses holds those of the workloads that the claim refers to, by id.
 	addresses map[string]*addresses
+	// roles holds those of the workloads that have access, once the identity has been expanded.
+	roles map[*entry]*catalog.Role
 
 	entries  []*entry
 	byID     map[string]*entry

@@ -137,7 +137,7 @@ func (x *expansion) placementPath(e *entry, i int) claim.Path {
 // staysHome reports whether the entry has pods, or a Terraform runner, that cannot leave.
 func (x *expansion) staysHome(e *entry) bool {
 	if e.infra != nil {
-		return e.section == graph.Identity || e.infra.instance != nil && e.infra.instance.Module != nil
+		return e.section == graph.Identity && x.identityRunsTerraform(e) || e.infra.instance != nil && e.infra.instance.Module != nil
 	}
 	return slices.ContainsFunc(e.placements(), func(p placement) bool { return p.Strategy == local })
 }

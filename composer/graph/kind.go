@@ -13,6 +13,8 @@ const (
 	Terraform Kind = "Terraform"
 	// Objects is any other set of objects: an infra type that is made of them, or Flux manifests.
 	Objects Kind = "Objects"
+	// Grants is a set of objects that give pods their access, and so are narrowed only after those have gone.
+	Grants Kind = "Grants"
 	// Liqo is an offloading: it extends the namespace to peers.
 	Liqo Kind = "Liqo"
 	// SharedOffloading stands for the namespace's offloading, whoever owns that.

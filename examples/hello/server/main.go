@@ -1,7 +1,7 @@
 // Command server answers GET /KEY with that object of the S3 bucket named by $BUCKET.
 //
 // It listens on $PORT, or 8080, and on the address in $HOST, or all. It reads the standard AWS variables: the region,
-// the endpoints, and either an access key or the web identity that EKS gives the pods of a ServiceAccount with a role.
+// the endpoints, and either an access key or the web identity of a ServiceAccount with a role.
 // It needs only the standard library; a program that does more with AWS should use the SDK.
 package main
 

@@ -38,6 +38,7 @@ func (r *run) checkType(t catalog.Type) Check {
 			// An environment need not grant access at all, so only a fault counts here.
 			if g, err := probe.Expand(r.Catalog, t, env, level); err == nil {
 				r.record(g, "type "+t.Name+" in "+env.Name)
+				checkExpressions(&check, g, "in "+env.Name+": ")
 			} else {
 				blame(&check, env.Name, err)
 			}

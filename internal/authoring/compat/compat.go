@@ -52,6 +52,7 @@ func Compare(from, to *catalog.Catalog) []Change {
 	c.field(claim.Path{"spec"}, expand.Schema(from), expand.Schema(to))
 	c.types(from, to)
 	c.workloads(from, to)
+	c.identity(from, to)
 	c.environments(environmentsOf(from), environmentsOf(to))
 	return Sorted(c.changes)
 }

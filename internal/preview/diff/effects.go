@@ -87,7 +87,7 @@ func (t *trial) fate(name string, n *graph.Node) []Effect {
 	}
 	if n.ID == graph.Identity { // Roles hold no data.
 		if destroys = false; len(left) == 0 {
-			return []Effect{{Kind: Apply, Detail: "Terraform deletes the roles"}}
+			return []Effect{{Kind: Apply, Detail: map[bool]string{true: "Terraform deletes the roles", false: "the grants are deleted"}[n.Kind == graph.Terraform]}}
 		}
 	}
 	switch {

@@ -234,6 +234,9 @@ func (c *Cluster) output(applied resource.Object, at claim.SecretKey) any {
 	for _, declared := range c.outputs[at] {
 		if sensitive = declared.Sensitive; declared.Field != "" {
 			fields[declared.Field] = "simulated-" + declared.Field
+			if sensitive { // Or it would be the same as the entry of a plain map.
+				fields[declared.Field] = "simulated/" + at.Key + "/" + declared.Field
+			}
 		}
 	}
 	switch {

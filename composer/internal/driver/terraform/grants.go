@@ -2,25 +2,15 @@ package terraform
 
 import (
 	"cmp"
-	"maps"
 	"reflect"
-	"slices"
 
 	"github.com/purlin-dev/purlin/composer/internal/driver"
 	"github.com/purlin-dev/purlin/composer/internal/ref"
 )
 
-// A node's grants are released before the pods that need the new ones, while
-// those that need the old ones still run. So a release only adds to them, and
-// a second takes away, once every user has passed at its wanted revision.
-
-// keepsOldGrants reports whether a pod may still need what the node granted before.
+// keepsOldGrants is driver.KeepsOldGrants, for a module that has a variable of grants.
 func keepsOldGrants(v driver.View, n *driver.Node) bool {
-	if n.Grants == "" {
-		return false
-	}
-	users := v.Users(n)
-	return len(users) > 0 && (!n.Settled || slices.ContainsFunc(users, func(user *driver.Node) bool { return user == nil || !user.Settled }))
+	return n.Grants != "" && driver.KeepsOldGrants(v, n)
 }
 
 // widen adds the grants that were last healthy to a variable of a Terraform
@@ -34,7 +24,7 @@ func widen(variable string, o, was *driver.Object) (widened bool) {
 	for _, v := range wanted.List("spec", "vars") {
 		for _, old := range before.List("spec", "vars") {
 			if v.Text("name") == variable && old.Text("name") == variable {
-				both := union(old["value"], v["value"])
+				both := driver.Union(old["value"], v["value"])
 				widened, v["value"] = !reflect.DeepEqual(both, v["value"]), both
 			}
 		}
@@ -49,53 +39,10 @@ func widen(variable string, o, was *driver.Object) (widened bool) {
 	return widened
 }
 
-// lastGranted returns the revision whose grants a release of another must keep at hand.
+// lastGranted is driver.LastGranted, for a module that has a variable of grants.
 func lastGranted(n *driver.Node, revision string) string {
 	if n.Grants == "" {
 		return ""
 	}
-	head := n.Head()
-	if last := cmp.Or(head.LastHealthy, head.Revision); last != revision {
-		return last
-	}
-	return ""
-}
-
-// union returns one of two values if that holds the other. Where they conflict, next wins.
-func union(old, next any) any {
-	switch next := next.(type) {
-	case map[string]any:
-		all := map[string]any{}
-		before, _ := old.(map[string]any)
-		maps.Copy(all, before)
-		for key, v := range next {
-			all[key] = union(before[key], v)
-		}
-		return all
-	case []any:
-		if before, _ := old.([]any); len(without(before, next)) > 0 {
-			return slices.Concat(before, without(next, before))
-		}
-	}
-	return next
-}
-
-// without returns the items that none of the others covers.
-func without(items, others []any) []any {
-	return slices.DeleteFunc(slices.Clone(items), func(item any) bool {
-		return slices.ContainsFunc(others, func(other any) bool { return covers(other, item) })
-	})
-}
-
-// covers reports whether a grant allows all that another does.
-func covers(whole, part any) bool {
-	switch part := part.(type) {
-	case map[string]any:
-		fields, _ := whole.(map[string]any)
-		return maps.EqualFunc(fields, part, covers)
-	case []any:
-		items, _ := whole.([]any)
-		return len(without(part, items)) == 0
-	}
-	return whole == part
+	return driver.LastGranted(n, revision)
 }
