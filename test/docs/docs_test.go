@@ -121,7 +121,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 // Examples with a catalog or overlays of their own have their own tests.
 func TestExamplesRollOut(t *testing.T) {
 	for _, dir := range glob(t, "examples/*") {
-		if name := filepath.Base(dir); !slices.Contains([]string{"catalog", "fleet", "gitea", "README.md"}, name) {
+		if name := filepath.Base(dir); !slices.Contains([]string{"catalog", "fleet", "gcp", "gitea", "README.md"}, name) {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
 				out, err := shell(root, "purlin simulate examples/"+name, "")

@@ -12,10 +12,12 @@ import (
 // ProvidersConfig is the file, in the folder that Providers returns, to name in TF_CLI_CONFIG_FILE.
 const ProvidersConfig = "providers.tfrc"
 
-var providers = []struct {
+type provider struct {
 	source string
 	env    condaEnv
-}{
+}
+
+var providers = []provider{
 	{"hashicorp/aws", awsEnv},
 	{"hashicorp/random", awsEnv},
 	{"cyrilgdn/postgresql", condaEnv{"postgresql-provider", []string{"terraform-provider-postgresql=1.26.0"}}},
@@ -23,7 +25,17 @@ var providers = []struct {
 
 // Providers returns a folder that is a mirror of the Terraform providers that tests use, with a ProvidersConfig
 // under which OpenTofu and Terraform take providers from nowhere else.
-func Providers(ctx context.Context) (string, error) {
+func Providers(ctx context.Context) (string, error) { return mirrorOf(ctx, providers) }
+
+// GoogleProviders is Providers for the modules of examples/gcp, which no control plane needs.
+func GoogleProviders(ctx context.Context) (string, error) {
+	return mirrorOf(ctx, []provider{
+		{"hashicorp/google", condaEnv{"google-provider", []string{"terraform-provider-google=7.33.0"}}},
+		{"hashicorp/random", awsEnv},
+	})
+}
+
+func mirrorOf(ctx context.Context, providers []provider) (string, error) {
 	dir, err := cached("providers", fmt.Sprint(providers), func(dir string) error {
 		var overrides strings.Builder
 		for _, p := range providers {

@@ -27,18 +27,19 @@ func Builtin(name string) string { return filepath.Join(tools.Root(), "schemas",
 // Init copies the module in dir, ready to run against this Cloud. It may call no other module.
 func (c *Cloud) Init(t testing.TB, dir string) *Module {
 	t.Helper()
-	return open(t, dir, c.Env()) // Providers that are overridden need no "tofu init".
+	return Open(t, dir, c.Env()) // Providers that are overridden need no "tofu init".
 }
 
 // Init copies the module in dir and initialises it, with env as OpenTofu's whole environment.
 func Init(t testing.TB, dir string, env map[string]string) *Module {
 	t.Helper()
-	m := open(t, dir, env)
+	m := Open(t, dir, env)
 	gomega.NewWithT(t).Expect(m.Tofu.Init(t.Context())).To(gomega.Succeed())
 	return m
 }
 
-func open(t testing.TB, dir string, env map[string]string) *Module {
+// Open copies the module in dir, for providers that need no "tofu init", with env as OpenTofu's whole environment.
+func Open(t testing.TB, dir string, env map[string]string) *Module {
 	t.Helper()
 	g := gomega.NewWithT(t)
 	tofu, err := tools.Path(t.Context(), "tofu")

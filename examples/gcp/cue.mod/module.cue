@@ -1,0 +1,2 @@
+module: "platform.example/catalog"
+language: version: "v0.16.0"
