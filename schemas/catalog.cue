@@ -122,6 +122,8 @@ package std
 	generate?: [=~"^[-\\w]+$"]: #Random
 	// CEL expressions over the object, as `self`. Without them the kind's usual rule holds.
 	health?: {healthy: string, failed?: string}
+	// For a kind whose status names no generation: the dotted paths of the fields whose change that status never shows.
+	unreported?: [...=~"^[^.]+(\\.[^.]+)*$"]
 	// A sibling, from whose manifest this takes each field that its own lacks, but for those at the
 	// dotted paths of except. So what a catalog adds to that one reaches this one too.
 	// With instead, this takes the sibling's place.

@@ -19,6 +19,8 @@ type rawObject struct {
 	Health   *graph.Health           `json:"health"`
 	Like     *likeness               `json:"like"`
 	Generate map[string]graph.Random `json:"generate"`
+
+	Unreported []string `json:"unreported"`
 }
 
 // finishObjects returns a node's objects with those named by content first,
@@ -40,7 +42,7 @@ func finishObjects(raw map[string]rawObject, labels map[string]string) ([]graph.
 }
 
 func (raw rawObject) finish(key string, labels map[string]string) (graph.Object, error) {
-	o := graph.Object{Key: key, Role: raw.Role, Naming: raw.Named, Health: raw.Health, Generate: raw.Generate}
+	o := graph.Object{Key: key, Role: raw.Role, Naming: raw.Named, Health: raw.Health, Generate: raw.Generate, Unreported: raw.Unreported}
 	m, metadata := raw.Manifest, object(raw.Manifest, "metadata")
 	o.Ref.APIVersion, _ = m["apiVersion"].(string)
 	o.Ref.Kind, _ = m["kind"].(string)

@@ -152,6 +152,8 @@ type Object struct {
 	// Data is the text of an object named ByContent, kept out of its manifest.
 	Data   map[string]string `json:"data,omitempty"`
 	Health *Health           `json:"health,omitempty"`
+	// Unreported lists the dotted paths of the fields whose change the object's status never shows.
+	Unreported []string `json:"unreported,omitempty"`
 	// Checksums adds a digest of each of these to Data, so that the name changes when one of them does.
 	Checksums []Read `json:"checksums,omitempty"`
 	// Generate describes the keys of a Secret whose data is drawn once, and then never changes.

@@ -8,6 +8,7 @@ import (
 	"github.com/purlin-dev/purlin/composer/change"
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
+	"github.com/purlin-dev/purlin/composer/internal/health"
 )
 
 // A Record says which release an object belongs to. It also holds the few
@@ -50,6 +51,9 @@ type Record struct {
 	Draining bool `json:"draining,omitempty"`
 	// Unused marks content that no pod has yet been seen at work with.
 	Unused bool `json:"unused,omitempty"`
+
+	// Baseline is set while the object's status, which names no generation, has yet to show its last change.
+	Baseline *health.Baseline `json:"baseline,omitempty"`
 
 	// Imports holds the UIDs of the objects that a person has let this release take over, until it has.
 	Imports []string `json:"imports,omitempty"`

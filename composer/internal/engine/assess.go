@@ -71,6 +71,15 @@ func missingOutput(n *driver.Node) string {
 }
 
 func (v *view) Health(o *driver.Object, passed bool) health.Verdict {
+	verdict := v.ruleHealth(o, passed)
+	if passed {
+		return verdict
+	}
+	return v.sinceBaseline(o, verdict)
+}
+
+// ruleHealth takes an object's status at its word.
+func (v *view) ruleHealth(o *driver.Object, passed bool) health.Verdict {
 	switch rule := v.kinds.of(o).Health; {
 	case o.Live.Terminating():
 		return health.Deleted(o.Live)

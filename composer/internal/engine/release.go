@@ -20,6 +20,7 @@ func (r *reconciler) release(n *node, c *candidate) {
 			o.Record.Needs, o.Record.PreviousNeeds, o.Record.Uses, o.Record.Edition = edges.Needs, edges.PreviousNeeds, edges.Uses, s.Edition
 		}
 	}
+	r.trackBaselines(n, c)
 	r.protect(n, c)
 	r.export(n, c)
 	r.sendReceipt(n, c)
