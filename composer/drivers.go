@@ -3,6 +3,7 @@ package composer
 import (
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/internal/driver"
+	"github.com/purlin-dev/purlin/composer/internal/driver/empty"
 	"github.com/purlin-dev/purlin/composer/internal/driver/grants"
 	"github.com/purlin-dev/purlin/composer/internal/driver/job"
 	"github.com/purlin-dev/purlin/composer/internal/driver/liqo"
@@ -20,6 +21,7 @@ var core = engine.New(map[graph.Kind]driver.Driver{
 	graph.Terraform:        terraform.Driver{},
 	graph.Objects:          objects.Driver{},
 	graph.Grants:           grants.Driver{},
+	graph.Empty:            empty.Driver{},
 	graph.Liqo:             liqo.Driver{},
 	graph.SharedOffloading: liqo.SharedDriver{},
 	graph.SharedEntry:      shared.Driver{},

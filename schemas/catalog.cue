@@ -19,7 +19,7 @@ package std
 // The built-in catalog is a catalog like any other.
 #Catalog
 
-// An infrastructure type expands to a Terraform module or to plain objects.
+// An infrastructure type expands to a Terraform module, to plain objects, or to nothing.
 #Type: {
 	// What a claim may set. A field marked @var goes straight to the module, and may be wired.
 	#params: _
@@ -72,7 +72,7 @@ package std
 	// Variables besides the parameters marked @var.
 	vars: [string]: _
 
-	// In place of a module: any namespaced objects.
+	// In place of a module: any namespaced objects. With `objects: {}`, or with neither, the type is empty.
 	objects?: [string]: #Object
 	// Every kind that `objects` can hold, from which Crossplane's rights are generated.
 	kinds: [...#Kind]
@@ -99,12 +99,14 @@ package std
 	name?: string
 	// Text made of the other outputs, such as "$(self.host):$(self.port)". No module has to give it.
 	template?: string
-	// For a type made of objects, one of: a constant, which in a sensitive output may quote $(object.<key>.<name>),
+	// Where no module gives it, one of: a constant, which in a sensitive output may quote $(object.<key>.<name>),
 	value?: _
 	// a CEL expression over one of its objects, as `self`,
 	from?: {object: string, expr: string}
-	// or a key of a Secret.
+	// a key of a Secret,
 	secret?: {name: string, key: string}
+	// or a key of a ConfigMap.
+	configMap?: {name: string, key: string}
 }
 
 // One object of a node.

@@ -35,6 +35,9 @@ type Instance struct {
 	Accounts map[string]Account
 }
 
+// Empty reports whether the entry makes nothing.
+func (inst *Instance) Empty() bool { return inst.Module == nil && len(inst.Objects.Objects) == 0 }
+
 // Instantiate evaluates a type. A fault of the parameters is a [ParamError].
 func (c *Catalog) Instantiate(t *Type, in TypeInput) (*Instance, error) {
 	text := ref.Marshal(in)
@@ -133,7 +136,8 @@ func (inst *Instance) read(v cue.Value, labels map[string]string) error {
 	}
 	module := field(v, "module")
 	if !module.Exists() {
-		return faultAt(v, "has neither a module nor objects")
+		inst.Objects = &Result{}
+		return nil
 	}
 	if stateless := field(v, "stateless"); stateless.Exists() {
 		if err := decode(stateless, &inst.Stateless); err != nil {

@@ -17,13 +17,19 @@ type Output struct {
 	// Template makes it of the other outputs.
 	Template string `json:"template"`
 
-	// An instance that is made of objects has one of these three.
+	// An instance that has no module has one of these four.
 	Value json.RawMessage `json:"value"`
 	From  struct {
 		Object string `json:"object"`
 		Expr   string `json:"expr"`
 	} `json:"from"`
-	Secret claim.SecretKey `json:"secret"`
+	Secret    claim.SecretKey `json:"secret"`
+	ConfigMap claim.SecretKey `json:"configMap"`
+}
+
+// Given reports whether the type says where the value is, for an entry with no module to give it.
+func (o Output) Given() bool {
+	return o.Value != nil || o.Secret.Name != "" || o.ConfigMap.Name != "" || o.From.Expr != ""
 }
 
 // listed returns outputs in the order of their names.

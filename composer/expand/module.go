@@ -19,6 +19,10 @@ func (x *expansion) expandInfra(e *entry) {
 	vars, secretVars := x.variables(e)
 	x.fix(e, vars, secretVars)
 	x.importInfra(e)
+	if inst.Empty() {
+		x.expandEmpty(e)
+		return
+	}
 	if inst.Module == nil {
 		x.expandObjects(e)
 		return
@@ -84,6 +88,7 @@ func (x *expansion) variables(e *entry) (vars map[string]any, secretVars map[str
 		switch {
 		case !ok:
 			x.problems.AddKey(at, "%s has no parameter %q that can be wired%s", in.typ.Name, name, hint(name, variableOf))
+		case slices.ContainsFunc(parsed.Refs(), x.lacks): // Only an entry with no module gets this far.
 		case slices.ContainsFunc(parsed.Refs(), x.isSensitive):
 			delete(vars, variable)
 			secretVars[variable] = text

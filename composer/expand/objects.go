@@ -9,7 +9,6 @@ import (
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
-	"github.com/purlin-dev/purlin/composer/internal/health"
 	"github.com/purlin-dev/purlin/composer/internal/ref"
 )
 
@@ -115,32 +114,25 @@ func (x *expansion) report(at claim.Path, problems map[string]string) {
 // expandObjects finishes an entry whose type is made of objects. It has no
 // variables, so its inputs only order it.
 func (x *expansion) expandObjects(e *entry) {
-	in, out := e.infra, e.infra.instance.Objects
+	x.refuseModuleFields(e)
+	x.adoptObjects(e, e.infra.instance.Objects)
+}
+
+// adoptObjects is adopt, for the objects of a type.
+func (x *expansion) adoptObjects(e *entry, out *catalog.Result) {
+	x.checkOutputs(e, out)
+	if !slices.ContainsFunc(out.Objects, func(o graph.Object) bool { return o.Role == graph.Main }) {
+		x.blameCatalog(e, errors.New(`one of its objects needs role: "Main"`))
+	}
+	x.adopt(e, out, e.infra.typ.Kinds)
+}
+
+func (x *expansion) refuseModuleFields(e *entry) {
+	in := e.infra
 	if in.State != nil {
 		x.problems.AddKey(e.path.Field("state"), "needs a Terraform module, and in environment %s %s is not one", x.env.Name, in.typ.Name)
 	}
 	if in.Mode == "Observe" {
 		x.problems.Add(e.path.Field("mode"), "needs a Terraform module, and in environment %s %s is not one", x.env.Name, in.typ.Name)
 	}
-	for _, name := range sortedKeys(e.node.Outputs) {
-		o, err := withGenerated(out, e.node.Outputs[name])
-		switch e.node.Outputs[name] = o; {
-		case err != nil:
-			x.blameCatalog(e, fmt.Errorf("output %q: %w", name, err))
-		case o.Secret.Name != "" || o.Text != "":
-		case o.Sensitive && o.Expr != "":
-			x.blameCatalog(e, fmt.Errorf("output %q is sensitive, so it must come from a Secret", name))
-		case o.Value != nil:
-		case !slices.ContainsFunc(out.Objects, func(obj graph.Object) bool { return obj.Key == o.Object }):
-			x.blameCatalog(e, fmt.Errorf("output %q needs a value, a secret, or a from that names one of its objects", name))
-		default:
-			if err := health.Compiles(o.Expr); err != nil {
-				x.blameCatalog(e, fmt.Errorf("output %q: %w", name, err))
-			}
-		}
-	}
-	if !slices.ContainsFunc(out.Objects, func(o graph.Object) bool { return o.Role == graph.Main }) {
-		x.blameCatalog(e, errors.New(`one of its objects needs role: "Main"`))
-	}
-	x.adopt(e, out, in.typ.Kinds)
 }

@@ -1,10 +1,15 @@
 package expand
 
 import (
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
+	"github.com/purlin-dev/purlin/composer/internal/health"
 	"github.com/purlin-dev/purlin/composer/internal/ref"
 )
 
@@ -16,9 +21,10 @@ func (x *expansion) placeOutputs(e *entry) {
 	in := e.infra
 	e.node.Outputs, e.node.Derived = map[string]graph.Output{}, map[string]graph.Derived{}
 	for _, o := range in.instance.Outputs {
-		ofObjects := graph.Output{Sensitive: o.Sensitive, Secret: o.Secret, Value: o.Value, Object: o.From.Object, Expr: o.From.Expr}
-		switch given := o.Value != nil || o.Secret.Name != "" || o.From.Expr != ""; {
-		case in.instance.Module == nil && (given || o.Template == ""):
+		ofObjects := graph.Output{Sensitive: o.Sensitive, Secret: o.Secret, ConfigMap: o.ConfigMap, Value: o.Value, Object: o.From.Object, Expr: o.From.Expr}
+		switch {
+		case in.instance.Empty() && !o.Given() && o.Template == "": // It has no value here.
+		case in.instance.Module == nil && (o.Given() || o.Template == ""):
 			e.node.Outputs[o.Name] = ofObjects
 		case o.Template != "":
 			e.node.Derived[o.Name] = graph.Derived{Sensitive: o.Sensitive, Template: o.Template}
@@ -26,11 +32,18 @@ func (x *expansion) placeOutputs(e *entry) {
 			e.node.Outputs[o.Name] = graph.Output{Sensitive: o.Sensitive, Secret: claim.SecretKey{Name: in.outputsSecret(), Key: o.Key}}
 		}
 	}
+	x.checkTemplates(e)
+}
+
+// checkTemplates checks the outputs that are made of others. One that quotes an output with no value has none either.
+func (x *expansion) checkTemplates(e *entry) {
 	for _, name := range sortedKeys(e.node.Derived) {
 		d := e.node.Derived[name]
 		for _, r := range ref.Parse(d.Template).Refs() {
 			root, quoted := r.Output()
 			switch o, ok := e.node.Outputs[quoted]; {
+			case root == selfRoot && x.lacks(ref.Ref{Path: []string{e.node.ID, quoted}}):
+				delete(e.node.Derived, name)
 			case root != selfRoot || !ok:
 				x.blameCatalog(e, fmt.Errorf("output %q quotes %s; it can only quote $(self.<output>), of one that has no template", name, r))
 			case o.Sensitive && !d.Sensitive:
@@ -38,6 +51,49 @@ func (x *expansion) placeOutputs(e *entry) {
 			}
 		}
 	}
+}
+
+// checkOutputs checks the outputs of a node that has no module, against its objects.
+func (x *expansion) checkOutputs(e *entry, out *catalog.Result) {
+	n := e.node
+	for _, name := range sortedKeys(n.Outputs) {
+		o, err := withGenerated(out, n.Outputs[name])
+		if n.Outputs[name] = o; err != nil {
+			x.blameCatalog(e, fmt.Errorf("output %q: %w", name, err))
+		} else if err := x.checkOutput(o, out); err != nil {
+			x.blameCatalog(e, fmt.Errorf("output %q %w", name, err))
+		}
+	}
+}
+
+func (x *expansion) checkOutput(o graph.Output, out *catalog.Result) error {
+	switch {
+	case o.Secret.Name != "" || o.Text != "":
+	case o.Sensitive && (o.Expr != "" || o.ConfigMap.Name != ""):
+		return errors.New("is sensitive, so it must come from a Secret")
+	case x.reserves("ConfigMap", o.ConfigMap.Name):
+		return fmt.Errorf("reads ConfigMap %s, which is the platform's own", o.ConfigMap.Name)
+	case strings.Contains(o.ConfigMap.Name, "$(") && sibling(out, o.ConfigMap.Name).Ref.Kind != "ConfigMap":
+		return fmt.Errorf("reads %s, which names none of its ConfigMaps", o.ConfigMap.Name)
+	case o.Value != nil || o.ConfigMap.Name != "":
+	case !slices.ContainsFunc(out.Objects, func(obj graph.Object) bool { return obj.Key == o.Object }):
+		return errors.New("needs a value, a secret, a configMap, or a from that names one of its objects")
+	default:
+		if err := health.Compiles(o.Expr); err != nil {
+			return fmt.Errorf("has a bad expression: %w", err)
+		}
+	}
+	return nil
+}
+
+// sibling returns the object that text names as $(object.<key>), or the zero value.
+func sibling(out *catalog.Result, text string) graph.Object {
+	for _, o := range out.Objects {
+		if text == (ref.Ref{Path: []string{ref.ObjectRoot, o.Key}}).String() {
+			return o
+		}
+	}
+	return graph.Object{}
 }
 
 // output returns one of an entry's outputs.

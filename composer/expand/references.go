@@ -176,6 +176,8 @@ func (x *expansion) checkUses() {
 			user.need(id, u.at)
 		}
 		switch o, ok := from.output(name); {
+		case !ok && x.lacks(u.ref):
+			x.checkLacking(u)
 		case !ok && from.infra.outputsKnown:
 			x.problems.Add(u.at, "%s has no output %q%s", id, name, hint(name, from.outputNames()))
 		case o.Sensitive && u.allow < schema.SensitiveRefs:

@@ -182,13 +182,15 @@ type Stage struct {
 	Pause time.Duration `json:"pause,omitempty"`
 }
 
-// An Output says where a value is found. One of Secret, Value, Text and Expr is set.
+// An Output says where a value is found. One of Secret, ConfigMap, Value, Text and Expr is set.
 type Output struct {
 	Sensitive bool `json:"sensitive,omitempty"`
 
 	Secret claim.SecretKey `json:"secret,omitzero"`
 	// Field picks one entry of the map at that key.
 	Field string `json:"field,omitempty"`
+
+	ConfigMap claim.SecretKey `json:"configMap,omitzero"`
 
 	Value json.RawMessage `json:"value,omitempty"`
 	// Text refers to the node's generated values, as $(object.<key>.<name>).
@@ -201,6 +203,9 @@ type Output struct {
 
 // FixedType names the fixed setting that holds a node's type.
 const FixedType = "type"
+
+// EmptySuffix ends that setting where the type is empty.
+const EmptySuffix = " (empty)"
 
 // FixedImport names the one that holds what an entry imports. An entry that imports nothing lacks it.
 const FixedImport = "import"

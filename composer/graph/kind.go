@@ -15,6 +15,8 @@ const (
 	Objects Kind = "Objects"
 	// Grants is a set of objects that give pods their access, and so are narrowed only after those have gone.
 	Grants Kind = "Grants"
+	// Empty is an infra entry whose type has no module and no objects in its environment.
+	Empty Kind = "Empty"
 	// Liqo is an offloading: it extends the namespace to peers.
 	Liqo Kind = "Liqo"
 	// SharedOffloading stands for the namespace's offloading, whoever owns that.

@@ -3,6 +3,7 @@ package driver
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
@@ -11,6 +12,9 @@ import (
 	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/composer/tfplan"
 )
+
+// External is the revision of a node that has outputs and makes nothing. They may lead to data that is not the claim's.
+const External = "external"
 
 // Outputs is what a node gives to those that need it.
 type Outputs struct {
@@ -42,6 +46,20 @@ func ReadOutputs(v View, n *Node, accept func(main *Object, secret resource.Obje
 		return Outputs{}
 	}
 	main := MainOf(n.Existing)
+	// What the outputs are read from is asked for even before there is a Main object.
+	outputs := readOutputs(v, n, func(secret resource.Object) bool { return main == nil || accept == nil || accept(main, secret) })
+	if main == nil {
+		clear(outputs.Values)
+	}
+	return outputs
+}
+
+// ReadDeclared is ReadOutputs, for a node that makes no objects.
+func ReadDeclared(v View, n *Node) Outputs {
+	return readOutputs(v, n, func(resource.Object) bool { return true })
+}
+
+func readOutputs(v View, n *Node, accept func(secret resource.Object) bool) Outputs {
 	secrets := map[string]resource.Object{}
 	values := make(map[string]Value, len(n.Outputs))
 	for name, out := range n.Outputs {
@@ -50,7 +68,7 @@ func ReadOutputs(v View, n *Node, accept func(main *Object, secret resource.Obje
 		case out.Secret.Name != "":
 			secret, read := secrets[out.Secret.Name]
 			if !read {
-				if secret = secretOf(v, n, out.Secret.Name); main != nil && accept != nil && !accept(main, secret) {
+				if secret = contentOf(v, n, Secret(out.Secret.Name)); !accept(secret) {
 					secret = nil
 				}
 				secrets[out.Secret.Name] = secret
@@ -59,30 +77,53 @@ func ReadOutputs(v View, n *Node, accept func(main *Object, secret resource.Obje
 			if secret.Label(claim.LabelClaim) == v.Name() {
 				value.At = claim.SecretKey{Name: secret.Text("metadata", "name"), Key: out.Secret.Key}
 			}
+		case out.ConfigMap.Name != "":
+			if text, ok := contentOf(v, n, configMap(out.ConfigMap.Name)).Get("data", out.ConfigMap.Key).(string); ok {
+				value.JSON = ref.String(text)
+			}
 		case out.Text != "":
 			value.JSON, value.Salt = fillGenerated(n, out.Text)
 		case out.Expr != "":
 			value.JSON = evaluate(n, out)
 		}
-		if value.JSON != nil && main != nil {
+		if value.JSON != nil {
 			values[name] = value
 		}
 	}
 	return Outputs{Values: values}
 }
 
-// secretOf finds a Secret by its name or, if it is one of the node's own, as $(object.<key>).
-func secretOf(v View, n *Node, name string) resource.Object {
-	if name[0] != '$' {
-		secret, _ := v.Get(Secret(name))
-		return secret
+func configMap(name string) claim.ObjectRef {
+	return claim.ObjectRef{APIVersion: "v1", Kind: "ConfigMap", Name: name}
+}
+
+// contentOf finds a Secret or a ConfigMap by its name or, if it is one of the node's own, as $(object.<key>).
+func contentOf(v View, n *Node, named claim.ObjectRef) resource.Object {
+	if named.Name[0] != '$' {
+		found, _ := v.Get(named)
+		return found
 	}
-	if r := ref.Parse(name).Alone(); r != nil && r.Root() == ref.ObjectRoot {
-		if o := n.Newest(r.Path[1]); o != nil && Is(Secret(""), o.Ref) {
+	if r := ref.Parse(named.Name).Alone(); r != nil && r.Root() == ref.ObjectRoot {
+		if o := n.Newest(r.Path[1]); o != nil && Is(named, o.Ref) {
 			return o.Live
 		}
 	}
 	return nil
+}
+
+// OutputMissing is the verdict on a node that lacks one of its outputs.
+func OutputMissing(n *Node, name string) health.Verdict {
+	verdict := health.Verdict{State: health.Failed, Reason: "OutputMissing", Message: fmt.Sprintf("has no value for its output %q", name)}
+	out := n.Outputs[name]
+	from, key := Secret(out.Secret.Name), out.Secret.Key
+	if from.Name == "" {
+		from, key = configMap(out.ConfigMap.Name), out.ConfigMap.Key
+	}
+	// A module's outputs Secret is Purlin's own business, and so is an object with a name that Purlin gives.
+	if from.Name != "" && from.Name[0] != '$' && n.Source.Key == "" {
+		verdict.Message += fmt.Sprintf(", which is the key %q of %s", key, from)
+	}
+	return verdict
 }
 
 // TypeSuffix ends the key that marks an output as JSON. A string is stored as it is, with no such key.

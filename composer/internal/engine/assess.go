@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -26,7 +25,7 @@ func (v *view) Assess(n *driver.Node, s driver.Step) driver.Assessment {
 	s.Passed = s.Final() && (s.Passed || n.Prior.Passed == s.Release)
 	verdict := v.drivers[n.Kind].Assess(v, n, s)
 	if name := missingOutput(n); own && s.Final() && name != "" && verdict.State == health.Healthy {
-		verdict = health.Verdict{State: health.Failed, Reason: "OutputMissing", Message: fmt.Sprintf("has no value for its output %q", name)}
+		verdict = driver.OutputMissing(n, name)
 	}
 	return driver.Assessment{Verdict: verdict, Release: s.Release, Passed: s.Passed || s.Final() && verdict.State == health.Healthy}
 }

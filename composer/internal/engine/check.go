@@ -51,6 +51,9 @@ func (r *reconciler) judge(n *node, c *candidate, findings []driver.Finding) *st
 	if stopped, imports := r.awaitImport(n, c); imports {
 		return stopped
 	}
+	if stopped, first := r.awaitFirstObjects(n, c); first {
+		return stopped
+	}
 	return r.awaitChange(n, c)
 }
 

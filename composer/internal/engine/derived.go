@@ -9,7 +9,7 @@ import (
 // deriveOutputs adds the outputs that are made of a node's others, once it has any.
 func (n *node) deriveOutputs() {
 	values := n.Current.Values
-	if len(values) == 0 {
+	if len(values) == 0 && (values == nil || len(n.Outputs) > 0) {
 		return
 	}
 	for name, d := range n.Derived {

@@ -181,7 +181,8 @@ func (v *view) findRenames() {
 			continue
 		}
 		for _, n := range v.nodes {
-			if n.ID == old.Live.Label(claim.LabelNode) || n.OwnsData() && n.Protection.Type == old.Record.Protection.Type && driver.MainOf(n.Existing) == nil {
+			isNew := driver.MainOf(n.Existing) == nil && (len(n.Objects) > 0 || n.Prior.Passed == "")
+			if n.ID == old.Live.Label(claim.LabelNode) || n.OwnsData() && n.Protection.Type == old.Record.Protection.Type && isNew {
 				v.renamed[stableID], v.renamed[n.StableID] = cmp.Or(v.renamed[stableID], n.ID), stableID
 			}
 		}

@@ -89,6 +89,7 @@ func (r *reconciler) advance(n *node) {
 		r.stop(n, claim.Waiting, cmp.Or(closed, stopped))
 	}
 	n.change = c.Change.Change
+	n.rememberExternal()
 	if n.status.Holds = r.holds(n); len(n.Existing) == 0 && len(n.status.Holds) > 0 {
 		n.status.Passed = n.Prior.Passed // It tells this loss from the next.
 	}

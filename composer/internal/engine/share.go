@@ -35,7 +35,7 @@ func (v *view) exportOf(n *node) *driver.Object {
 		return nil
 	}
 	o := &driver.Object{Record: driver.Record{Key: exportKey, Naming: graph.ByContent}}
-	data, name := nameByContent("Secret", standsFor(n.Existing).Name+"-shared", text, salts, n.Existing)
+	data, name := nameByContent("Secret", cmp.Or(standsFor(n.Existing).Name, v.name+"-"+n.OutputsKey)+"-shared", text, salts, n.Existing)
 	o.Ref, o.Data = driver.Secret(name), data
 	o.Key, o.Manifest = driver.KeyOf(o.Ref), driver.PrivateSecret(name, map[string]string{claim.LabelClaim: v.name, claim.LabelNode: n.ID})
 	return o

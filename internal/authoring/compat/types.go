@@ -89,6 +89,9 @@ func fixedIn(c *catalog.Catalog, t catalog.Type, env catalog.Environment) map[st
 
 // fixed finds the changes that the composer would stop: another module, or another default for what replaces a resource.
 func (c *comparison) fixed(at claim.Path, env string, from, to map[string]graph.Fixed) {
+	if c.noLongerEmpty(at, env, from, to) {
+		return
+	}
 	for _, name := range keys(from, to) {
 		was, is := from[name], to[name]
 		if from != nil && to != nil && strings.Contains(name, ".") && onChange(was) != onChange(is) {

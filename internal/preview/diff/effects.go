@@ -91,6 +91,8 @@ func (t *trial) fate(name string, n *graph.Node) []Effect {
 		}
 	}
 	switch {
+	case n.Kind == graph.Empty:
+		return nil
 	case len(left) == 0 && destroys && n.Kind == graph.Terraform:
 		return []Effect{{Kind: Destroy, Detail: "Terraform destroys all that it made"}}
 	case t.did(name, n.ID, prunes) && n.Protection != nil && !n.Protection.Delete:

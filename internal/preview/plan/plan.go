@@ -99,6 +99,8 @@ func (r *run) resolve(ctx context.Context, g *graph.Graph, n *graph.Node) *resul
 	case isTerraform(n):
 		res.Type, res.Observed, res.State = n.Protection.Type, n.State.Observed, State{From: fromNone, Empty: true}
 		err = r.plan(ctx, g, n, res)
+	case n.Kind == graph.Empty:
+		res.keepConstants(n)
 	case n.Kind == graph.SharedEntry:
 		err = r.sharedOutputs(ctx, g, n.Shared, res)
 	}

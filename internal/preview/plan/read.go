@@ -120,6 +120,16 @@ func (res *result) keep(n *graph.Node, st state, p *tfplan.Plan) {
 			res.outputs[name] = marshal(v)
 		}
 	}
+	res.keepConstants(n)
+}
+
+// keepConstants offers the plain outputs that the catalog gives, and those that are made of what is known.
+func (res *result) keepConstants(n *graph.Node) {
+	for name, o := range n.Outputs {
+		if o.Value != nil && !o.Sensitive {
+			res.outputs[name] = o.Value
+		}
+	}
 	for name, d := range n.Derived {
 		if v := d.Fill(func(name string) json.RawMessage { return res.outputs[name] }); v != nil {
 			res.outputs[name] = v

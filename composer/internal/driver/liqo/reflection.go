@@ -102,8 +102,9 @@ func neighbours(v driver.View) ([]resource.Object, bool) {
 // wantsInfra reports whether a claim has an entry that is, or may yet be, a Terraform object.
 func wantsInfra(c resource.Object, status claim.Status) bool {
 	for key := range c.Map("spec", "infra") {
-		kind := status.Node("infra." + key).Object.Kind
-		if c.Get("spec", "infra", key, "ref") == nil && cmp.Or(kind, terraformKind.Kind) == terraformKind.Kind {
+		n := status.Node("infra." + key)
+		empty := n.Passed != "" && n.Object.Kind == ""
+		if c.Get("spec", "infra", key, "ref") == nil && !empty && cmp.Or(n.Object.Kind, terraformKind.Kind) == terraformKind.Kind {
 			return true
 		}
 	}
