@@ -59,9 +59,9 @@ package std
 	// Existing Secrets and ConfigMaps whose every key becomes a variable.
 	envFrom: {
 		// Names of Secrets.
-		secrets?: [...string] @format(secretName)
+		secrets?: [...string] @format(secretName) @refs(name)
 		// Names of ConfigMaps.
-		configs?: [...string] @format(configName)
+		configs?: [...string] @format(configName) @refs(name)
 	}
 	// Compute resources, such as cpu: 250m and memory: 512Mi.
 	resources?: {
@@ -107,9 +107,9 @@ package std
 		medium?: "Memory"
 	} @oneOf()
 	// An existing Secret.
-	secret?: string @format(secretName) @oneOf()
+	secret?: string @format(secretName) @refs(name) @oneOf()
 	// An existing ConfigMap.
-	config?: string @format(configName) @oneOf()
+	config?: string @format(configName) @refs(name) @oneOf()
 	// An existing PersistentVolumeClaim.
 	persistentVolumeClaim?: string @format(objectName) @oneOf()
 }

@@ -228,7 +228,7 @@ func expr(v cue.Value) (cue.Op, []cue.Value) {
 
 var (
 	attributes = []string{"var", "sensitive", "format", "keys", "refs", "oneOf", "atMostOne", "renamedFrom", "deprecated"}
-	refLevels  = map[string]schema.Refs{"constant": schema.ConstantRefs, "": schema.PlainRefs, "sensitive": schema.SensitiveRefs, "env": schema.EnvRefs}
+	refLevels  = map[string]schema.Refs{"name": schema.NameRefs, "constant": schema.ConstantRefs, "": schema.PlainRefs, "sensitive": schema.SensitiveRefs, "env": schema.EnvRefs}
 )
 
 // annotate reads a field's attributes. @format and @refs on a list or a map

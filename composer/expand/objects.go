@@ -75,7 +75,8 @@ func (x *expansion) link(e *entry, out *catalog.Result, r ref.Ref, inSecret bool
 	}
 	id, name := r.Output()
 	if id == ref.ObjectRoot {
-		if !slices.ContainsFunc(out.Objects, func(o graph.Object) bool { return o.Key == name }) {
+		copied := e.pods != nil && e.pods.copies[name].Copy != nil
+		if !copied && !slices.ContainsFunc(out.Objects, func(o graph.Object) bool { return o.Key == name }) {
 			x.blameCatalog(e, fmt.Errorf("%s names none of its objects", r))
 		}
 		return

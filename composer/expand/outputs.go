@@ -21,11 +21,10 @@ func (x *expansion) placeOutputs(e *entry) {
 	in := e.infra
 	e.node.Outputs, e.node.Derived = map[string]graph.Output{}, map[string]graph.Derived{}
 	for _, o := range in.instance.Outputs {
-		ofObjects := graph.Output{Sensitive: o.Sensitive, Secret: o.Secret, ConfigMap: o.ConfigMap, Value: o.Value, Object: o.From.Object, Expr: o.From.Expr}
 		switch {
 		case in.instance.Empty() && !o.Given() && o.Template == "": // It has no value here.
 		case in.instance.Module == nil && (o.Given() || o.Template == ""):
-			e.node.Outputs[o.Name] = ofObjects
+			e.node.Outputs[o.Name] = ofObjects(o, in.instance.Objects)
 		case o.Template != "":
 			e.node.Derived[o.Name] = graph.Derived{Sensitive: o.Sensitive, Template: o.Template}
 		default:
@@ -33,6 +32,14 @@ func (x *expansion) placeOutputs(e *entry) {
 		}
 	}
 	x.checkTemplates(e)
+}
+
+// ofObjects returns an output that no module gives. A constant that is $(object.<key>) offers that Secret or ConfigMap.
+func ofObjects(o catalog.Output, out *catalog.Result) graph.Output {
+	if own := sibling(out, ref.AsText(o.Value)); own.Ref.Kind == "Secret" || own.Ref.Kind == "ConfigMap" {
+		return graph.Output{Sensitive: o.Sensitive, Own: graph.Own{Key: own.Key, Kind: own.Ref.Kind}}
+	}
+	return graph.Output{Sensitive: o.Sensitive, Secret: o.Secret, ConfigMap: o.ConfigMap, Value: o.Value, Object: o.From.Object, Expr: o.From.Expr}
 }
 
 // checkTemplates checks the outputs that are made of others. One that quotes an output with no value has none either.
@@ -68,7 +75,7 @@ func (x *expansion) checkOutputs(e *entry, out *catalog.Result) {
 
 func (x *expansion) checkOutput(o graph.Output, out *catalog.Result) error {
 	switch {
-	case o.Secret.Name != "" || o.Text != "":
+	case o.Secret.Name != "" || o.Text != "" || o.Own.Key != "":
 	case o.Sensitive && (o.Expr != "" || o.ConfigMap.Name != ""):
 		return errors.New("is sensitive, so it must come from a Secret")
 	case x.reserves("ConfigMap", o.ConfigMap.Name):

@@ -182,6 +182,8 @@ func (x *expansion) checkUses() {
 			x.problems.Add(u.at, "%s has no output %q%s", id, name, hint(name, from.outputNames()))
 		case o.Sensitive && u.allow < schema.SensitiveRefs:
 			x.problems.Add(u.at, "%s is sensitive, so it can only go in env, files or inputs, which reach their user through a Secret", u.ref)
+		case u.allow == schema.NameRefs:
+			x.checkCopied(u, from, o)
 		}
 	}
 	for _, e := range x.entries {

@@ -24,6 +24,9 @@ type podEntry struct {
 		Rollback bool
 		Waves    []struct{ Placement placement }
 	}
+
+	// copies holds those of the Secrets and ConfigMaps that outputs name, by object key.
+	copies map[string]graph.Object
 }
 
 // inherited lists the fields that workers and jobs take from the app.
@@ -75,12 +78,12 @@ func (x *expansion) prepareWorkloads() {
 }
 
 func (x *expansion) expandPods(e *entry) {
-	spec := withEnvList(e.data)
+	spec := withEnvList(x.withCopies(e, e.data))
 	spec["files"] = fileList(object(e.data, "files"))
 	for _, group := range []string{"sidecars", "initContainers"} {
 		containers := map[string]any{}
 		for name := range object(e.data, group) {
-			containers[name] = withEnvList(object(e.data, group, name))
+			containers[name] = withEnvList(x.withCopies(e, object(e.data, group, name)))
 		}
 		spec[group] = containers
 	}
@@ -95,6 +98,7 @@ func (x *expansion) expandPods(e *entry) {
 		x.run(e, catalog.ServiceTemplate, in)
 		x.importWorkload(e)
 	}
+	e.addCopies()
 	x.patchPods(e)
 	w := forEditions(e)
 	if app := x.byID[graph.App]; app != nil && e.pods.Inherit {

@@ -156,6 +156,8 @@ type Object struct {
 	Unreported []string `json:"unreported,omitempty"`
 	// Checksums adds a digest of each of these to Data, so that the name changes when one of them does.
 	Checksums []Read `json:"checksums,omitempty"`
+	// Copy adds the data of another object to Data.
+	Copy *Copy `json:"copy,omitempty"`
 	// Generate describes the keys of a Secret whose data is drawn once, and then never changes.
 	Generate map[string]Random `json:"generate,omitempty"`
 	// Autoscaled marks a Deployment or a StatefulSet that leaves its replicas to an autoscaler.
@@ -182,7 +184,7 @@ type Stage struct {
 	Pause time.Duration `json:"pause,omitempty"`
 }
 
-// An Output says where a value is found. One of Secret, ConfigMap, Value, Text and Expr is set.
+// An Output says where a value is found. One of Secret, ConfigMap, Own, Value, Text and Expr is set.
 type Output struct {
 	Sensitive bool `json:"sensitive,omitempty"`
 
@@ -191,6 +193,8 @@ type Output struct {
 	Field string `json:"field,omitempty"`
 
 	ConfigMap claim.SecretKey `json:"configMap,omitzero"`
+	// Own is the object whose name is the value.
+	Own Own `json:"own,omitzero"`
 
 	Value json.RawMessage `json:"value,omitempty"`
 	// Text refers to the node's generated values, as $(object.<key>.<name>).

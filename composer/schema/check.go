@@ -43,6 +43,9 @@ func (s *Schema) Check(v any, at claim.Path, visit Visitor, ps *claim.Problems) 
 		}
 		v = items
 	case string:
+		if s.Refs == NameRefs && loneOutput.MatchString(t) {
+			s = &Schema{Type: String, Refs: NameRefs} // The format holds for the output's value.
+		}
 		// A format holds for the text with its constants filled in, which only a visitor can do.
 		if s.Refs == ConstantRefs && strings.Contains(t, "$(") {
 			if visit == nil {

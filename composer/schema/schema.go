@@ -29,9 +29,11 @@ const (
 // Refs says which references a field's text may hold.
 type Refs int
 
-// Each level allows what those before it do.
+// From ConstantRefs on, each level allows what those before it do.
 const (
 	NoRefs Refs = iota
+	// NameRefs allows one plain output alone, as the name of a Secret or a ConfigMap.
+	NameRefs
 	// ConstantRefs allows the claim's and the environment's values.
 	ConstantRefs
 	// PlainRefs also allows workloads' addresses and plain outputs.
@@ -41,6 +43,9 @@ const (
 	// EnvRefs also allows pod, as a whole value.
 	EnvRefs
 )
+
+// loneOutput matches the text that NameRefs allows in place of a name.
+var loneOutput = regexp.MustCompile(`^\$\(infra\.[-\w.]+\)$`)
 
 // A Bound limits a number.
 type Bound struct {
@@ -101,7 +106,7 @@ func (s *Schema) Pattern() string {
 		return s.Patterns[0].String()
 	}
 	pattern := FormatPattern(s.Format)
-	if pattern != "" && s.Refs == ConstantRefs {
+	if pattern != "" && (s.Refs == ConstantRefs || s.Refs == NameRefs) {
 		pattern += `|\$\(`
 	}
 	return pattern

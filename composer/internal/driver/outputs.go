@@ -37,6 +37,8 @@ type Value struct {
 	Salt string
 	// At is where another claim can read the value: a Secret that is labelled as this claim's.
 	At claim.SecretKey
+	// Own is the object of the node that the value names, if its type offers that to workloads.
+	Own *Object
 }
 
 // ReadOutputs reads the outputs that a node declares. A node has none until its
@@ -80,6 +82,10 @@ func readOutputs(v View, n *Node, accept func(secret resource.Object) bool) Outp
 		case out.ConfigMap.Name != "":
 			if text, ok := contentOf(v, n, configMap(out.ConfigMap.Name)).Get("data", out.ConfigMap.Key).(string); ok {
 				value.JSON = ref.String(text)
+			}
+		case out.Own.Key != "":
+			if value.Own = n.Newest(out.Own.Key); value.Own != nil {
+				value.JSON = ref.String(value.Own.Ref.Name)
 			}
 		case out.Text != "":
 			value.JSON, value.Salt = fillGenerated(n, out.Text)

@@ -122,6 +122,7 @@ func (b *binder) content(from *graph.Object) (map[string]any, string) {
 	}
 	if b.view != nil {
 		b.addChecksums(from, text)
+		b.addCopy(from, text)
 	}
 	return nameByContent(from.Ref.Kind, from.Ref.Name, text, b.salts, existing)
 }

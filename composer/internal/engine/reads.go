@@ -29,7 +29,9 @@ func (v *view) askForReads() {
 			v.Get(driver.Secret(name))
 		}
 		for i := range n.Objects {
-			ask(n.Objects[i].Checksums)
+			if ask(n.Objects[i].Checksums); n.Objects[i].Copy != nil {
+				v.askForOriginal(&n.Objects[i])
+			}
 		}
 	}
 }

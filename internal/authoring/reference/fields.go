@@ -89,6 +89,7 @@ func constraints(s *schema.Schema) string {
 }
 
 var references = map[schema.Refs]string{
+	schema.NameRefs:      "Takes an output that names one, such as `$(infra.db.secretName)`.",
 	schema.ConstantRefs:  "Takes references to the claim and the environment.",
 	schema.PlainRefs:     "Takes references to plain values.",
 	schema.SensitiveRefs: "Takes references, sensitive ones too.",

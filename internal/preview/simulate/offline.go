@@ -79,6 +79,9 @@ func offlineNode(n graph.Node) (standIn *graph.Node, hopeless bool) {
 	n.Objects = slices.Clone(n.Objects)
 	for i, o := range n.Objects {
 		n.Objects[i].Checksums = nil // Or a key that is made up for one node would roll another.
+		if c := o.Copy; c != nil { // What an output names is taken to be there, and to change with its name.
+			n.Objects[i].Copy, n.Objects[i].Data = nil, map[string]string{MadeUp: "$(" + c.Node + "." + c.Output + ")"}
+		}
 		switch {
 		case neverHealthy(o) != nil:
 			hopeless = true
@@ -95,7 +98,7 @@ func offlineNode(n graph.Node) (standIn *graph.Node, hopeless bool) {
 	if ofObjects {
 		n.Outputs = maps.Clone(n.Outputs)
 		for name, o := range n.Outputs {
-			if o.Value == nil && o.Text == "" && neverGiven(&n, o) == nil {
+			if o.Value == nil && o.Text == "" && o.Own.Key == "" && neverGiven(&n, o) == nil {
 				n.Outputs[name] = graph.Output{Sensitive: o.Sensitive, Value: placeholder(n.StableID, name)}
 			}
 		}
