@@ -74,7 +74,9 @@ package std
 
 	// In place of a module: any namespaced objects. With `objects: {}`, or with neither, the type is empty.
 	objects?: [string]: #Object
-	// Every kind that `objects` can hold, from which Crossplane's rights are generated.
+	// Beside a module: objects that are released once it has applied. $(self.<output>) is one of its outputs.
+	companions?: [string]: #Object
+	// Every kind that `objects` and `companions` can hold, from which Crossplane's rights are generated.
 	kinds: [...#Kind]
 }
 
@@ -124,6 +126,8 @@ package std
 	generate?: [=~"^[-\\w]+$"]: #Random
 	// CEL expressions over the object, as `self`. Without them the kind's usual rule holds.
 	health?: {healthy: string, failed?: string}
+	// For a companion: whether it holds no data, and so goes with its entry even under Retain. Kubernetes' own kinds are known.
+	stateless?: bool
 	// For a kind whose status names no generation: the dotted paths of the fields whose change that status never shows.
 	unreported?: [...=~"^[^.]+(\\.[^.]+)*$"]
 	// A sibling, from whose manifest this takes each field that its own lacks, but for those at the

@@ -33,6 +33,9 @@ type Instance struct {
 	Objects *Result
 	// Accounts is set for a std.#Identity, by the keys of its roles.
 	Accounts map[string]Account
+	// Companions holds the objects beside Module, if there are any.
+	Companions         *Result
+	CompanionsHoldData bool
 }
 
 // Empty reports whether the entry makes nothing.
@@ -51,7 +54,7 @@ func (c *Catalog) Instantiate(t *Type, in TypeInput) (*Instance, error) {
 		if err == nil && len(inst.Problems) == 0 {
 			err = inst.keepsReferences(v, t.Params, in)
 		}
-		return len(text)/8 + inst.Objects.size(), err
+		return len(text)/8 + inst.Objects.size() + inst.Companions.size(), err
 	})
 	if err != nil {
 		return nil, err
@@ -137,12 +140,12 @@ func (inst *Instance) read(v cue.Value, labels map[string]string) error {
 	module := field(v, "module")
 	if !module.Exists() {
 		inst.Objects = &Result{}
-		return nil
+		return inst.readCompanions(v, labels)
 	}
 	if stateless := field(v, "stateless"); stateless.Exists() {
 		if err := decode(stateless, &inst.Stateless); err != nil {
 			return err
 		}
 	}
-	return cmp.Or(decode(module, &inst.Module), decode(field(v, "vars"), &inst.Vars))
+	return cmp.Or(decode(module, &inst.Module), decode(field(v, "vars"), &inst.Vars), inst.readCompanions(v, labels))
 }

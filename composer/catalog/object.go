@@ -21,6 +21,7 @@ type rawObject struct {
 	Generate map[string]graph.Random `json:"generate"`
 
 	Unreported []string `json:"unreported"`
+	Stateless  *bool    `json:"stateless"`
 }
 
 // finishObjects returns a node's objects with those named by content first,

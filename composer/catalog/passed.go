@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -41,8 +42,8 @@ func (inst *Instance) sent(s *schema.Schema) string {
 		}
 	}
 	text := string(ref.Marshal(all))
-	if inst.Objects != nil {
-		for _, o := range inst.Objects.Objects {
+	if out := cmp.Or(inst.Objects, inst.Companions); out != nil {
+		for _, o := range out.Objects {
 			text += o.Manifest + string(ref.Marshal(o.Data))
 		}
 	}

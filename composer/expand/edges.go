@@ -124,6 +124,7 @@ func (x *expansion) causeOf(cycle graph.Cycle) claim.Path {
 
 // order adds the implied edges, and returns the nodes in release order.
 func (x *expansion) order() []*graph.Node {
+	x.joinCompanions()
 	x.passOnNeeds()
 	x.orderRuns()
 	x.joinRollback()

@@ -32,6 +32,9 @@ type expansion struct {
 	// roles holds those of the workloads that have access, once the identity has been expanded.
 	roles map[*entry]*catalog.Role
 
+	// companions holds the nodes beside entries' modules. They join the entries last.
+	companions []*entry
+
 	entries  []*entry
 	byID     map[string]*entry
 	uses     []use

@@ -44,6 +44,8 @@ type infraEntry struct {
 	name     string
 	// wired lists the parameters that come from outputs.
 	wired []string
+	// companionOutputs holds the outputs that are not the module's, where a type has both.
+	companionOutputs map[string]graph.Output
 	// outputsKnown says that a reference to any other output is an error.
 	outputsKnown bool
 	// sensitive guesses which outputs are, for a ref of unknown type.

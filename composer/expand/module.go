@@ -51,6 +51,7 @@ func (x *expansion) expandInfra(e *entry) {
 	slices.Sort(mi.Outputs)
 	mi.Outputs = slices.Compact(mi.Outputs)
 	x.run(e, catalog.InfraTemplate, mi)
+	x.expandCompanions(e)
 }
 
 func quote(s string) string { return string(ref.String(s)) }

@@ -20,11 +20,14 @@ const selfRoot = "self"
 func (x *expansion) placeOutputs(e *entry) {
 	in := e.infra
 	e.node.Outputs, e.node.Derived = map[string]graph.Output{}, map[string]graph.Derived{}
+	in.companionOutputs = map[string]graph.Output{}
 	for _, o := range in.instance.Outputs {
 		switch {
 		case in.instance.Empty() && !o.Given() && o.Template == "": // It has no value here.
 		case in.instance.Module == nil && (o.Given() || o.Template == ""):
 			e.node.Outputs[o.Name] = ofObjects(o, in.instance.Objects)
+		case in.instance.Companions != nil && o.Given():
+			in.companionOutputs[o.Name] = ofObjects(o, in.instance.Companions)
 		case o.Template != "":
 			e.node.Derived[o.Name] = graph.Derived{Sensitive: o.Sensitive, Template: o.Template}
 		default:
@@ -48,7 +51,7 @@ func (x *expansion) checkTemplates(e *entry) {
 		d := e.node.Derived[name]
 		for _, r := range ref.Parse(d.Template).Refs() {
 			root, quoted := r.Output()
-			switch o, ok := e.node.Outputs[quoted]; {
+			switch o, ok := e.source(quoted); {
 			case root == selfRoot && x.lacks(ref.Ref{Path: []string{e.node.ID, quoted}}):
 				delete(e.node.Derived, name)
 			case root != selfRoot || !ok:
@@ -111,7 +114,15 @@ func (e *entry) output(name string) (graph.Output, bool) {
 	if d, ok := e.node.Derived[name]; ok {
 		return graph.Output{Sensitive: d.Sensitive}, true
 	}
+	return e.source(name)
+}
+
+// source returns an output that is not made of others: one of the entry's node, or of its companions.
+func (e *entry) source(name string) (graph.Output, bool) {
 	o, ok := e.node.Outputs[name]
+	if !ok && e.infra != nil {
+		o, ok = e.infra.companionOutputs[name]
+	}
 	return o, ok
 }
 
@@ -122,6 +133,9 @@ func (e *entry) outputNames() map[string]bool {
 		names[name] = true
 	}
 	for name := range e.node.Derived {
+		names[name] = true
+	}
+	for name := range e.infra.companionOutputs {
 		names[name] = true
 	}
 	return names

@@ -71,7 +71,9 @@ func (x *expansion) mount(e *entry, volume map[string]any, at claim.Path, users 
 		return volume
 	}
 	e.need(id, at)
-	name, mode := ref.AsText(from.node.Outputs[claimNameOutput].Value), ref.AsText(from.node.Outputs[accessModeOutput].Value)
+	claimName, _ := from.source(claimNameOutput)
+	accessMode, _ := from.source(accessModeOutput)
+	name, mode := ref.AsText(claimName.Value), ref.AsText(accessMode.Value)
 	switch other := users[from]; {
 	case from.broken:
 		e.broken = true

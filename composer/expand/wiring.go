@@ -31,5 +31,9 @@ func (x *expansion) checkWiring(e *entry) {
 // isDeclaredSensitive leaves out the guess that is made for a ref of unknown type.
 func (x *expansion) isDeclaredSensitive(r ref.Ref) bool {
 	id, name := r.Output()
-	return x.byID[id] != nil && (x.byID[id].node.Outputs[name].Sensitive || x.byID[id].node.Derived[name].Sensitive)
+	if x.byID[id] == nil {
+		return false
+	}
+	o, _ := x.byID[id].source(name)
+	return o.Sensitive || x.byID[id].node.Derived[name].Sensitive
 }

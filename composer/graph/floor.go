@@ -9,7 +9,7 @@ type Floor struct {
 }
 
 // Retains reports whether the floor keeps what a node made. Cloud roles hold no data, and always go.
-func (f Floor) Retains(stableID string) bool { return f.Retain && stableID != Identity }
+func (f Floor) Retains(stableID string) bool { return f.Retain && EntryOf(stableID) != Identity }
 
 // A FloorError is why a claim has no graph, along with its environment's floor, which holds all the same.
 type FloorError struct {

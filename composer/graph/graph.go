@@ -233,7 +233,8 @@ type Protection struct {
 	Suspend   bool     `json:"suspend,omitempty"`
 	ShareWith []string `json:"shareWith,omitempty"`
 	// Delegated says that the data is among what the node's controller applies, and that
-	// the controller is told what to leave. The node's own objects come and go as a workload's do.
+	// the controller is told what to leave, or that it is behind the entry's other node.
+	// The node's own objects come and go as a workload's do.
 	Delegated bool `json:"delegated,omitempty"`
 }
 

@@ -57,16 +57,13 @@ func (v *view) releasing(n *driver.Node, s *driver.Step, o *driver.Object) healt
 }
 
 // missingOutput returns the first of a node's outputs that has no value.
-func missingOutput(n *driver.Node) string {
-	if len(n.Current.Values) == len(n.Outputs)+len(n.Derived) {
-		return ""
-	}
-	for _, name := range sortedKeys(n.Outputs) {
-		if _, ok := n.Current.Values[name]; !ok {
-			return name
+func missingOutput(n *driver.Node) (first string) {
+	for name := range n.Outputs {
+		if _, ok := n.Current.Values[name]; !ok && (first == "" || name < first) {
+			first = name
 		}
 	}
-	return ""
+	return first
 }
 
 func (v *view) Health(o *driver.Object, passed bool) health.Verdict {

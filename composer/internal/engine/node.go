@@ -96,6 +96,7 @@ func (r *reconciler) advance(n *node) {
 	n.status.Object = cmp.Or(n.Current.Owner, n.status.Object, standsFor(n.Existing))
 	n.status.Shared = r.shared(n)
 	r.override(n)
+	r.joinShared(n)
 }
 
 // gate stops a node unless all that it needs has passed.

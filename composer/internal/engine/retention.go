@@ -141,7 +141,7 @@ func (v *view) adopted(o *driver.Object) bool {
 
 // entryOf returns an object's entry in a claim that cannot be expanded. The same edit may have moved it, or moved it back.
 func (v *view) entryOf(o *driver.Object) resource.Object {
-	section, key, _ := strings.Cut(o.Record.Node, ".")
+	section, key, _ := strings.Cut(graph.EntryOf(o.Record.Node), ".")
 	entries := v.written(section)
 	for _, name := range sortedKeys(entries) {
 		if entries.Get(name, "movedFrom") == key {
@@ -157,7 +157,7 @@ func (v *view) entryOf(o *driver.Object) resource.Object {
 // written returns a node's entry as it stands in the claim.
 func (v *view) written(id string) resource.Object {
 	entry := v.req.Claim.Map("spec")
-	for field := range strings.SplitSeq(id, ".") {
+	for field := range strings.SplitSeq(graph.EntryOf(id), ".") {
 		entry = entry.Map(field)
 	}
 	return entry

@@ -92,19 +92,28 @@ type removal struct {
 // remove marks the objects of a node that left the graph as obsolete, once nothing needs them.
 func (r *reconciler) remove(stableID string, objects []*driver.Object, edges dag) removal {
 	main := cmp.Or(driver.MainOf(objects), objects[0])
+	if i := slices.IndexFunc(objects, retained); i >= 0 && !main.Record.OwnsData() {
+		main = objects[i] // It is left from a time when the node held data.
+	}
 	id := cmp.Or(main.Live.Label(claim.LabelNode), stableID)
 	if r.byID[id] != nil {
 		id = stableID
 	}
 	c := r.removalOf(id, main, objects)
 	f := r.checkRemoval(stableID, main, objects, edges)
+	phase, token := claim.Removing, ""
+	if s := r.awaitEntry(id, main); s != nil && (f == nil || f.Reason == s.Reason) {
+		if f, token = &s.Finding, s.token; token != "" {
+			phase, c.Approval = claim.AwaitingApproval, s.Message
+		}
+	}
 	if c.Released = f == nil; c.Released {
 		// What the pods and the runner use goes after they do.
 		r.markObsolete(slices.DeleteFunc(slices.Clone(objects), func(o *driver.Object) bool { return !o.Record.Anchors() && anchors(objects) }))
 		f = new(r.progressOfRemoval(id, main))
 	}
 	r.moving = r.moving || f.Brief
-	return removal{claim.NodeStatus{ID: id, Phase: claim.Removing, Reason: f.Reason, Message: id + " " + f.Message, Object: standsFor(objects)}, c}
+	return removal{claim.NodeStatus{ID: id, Phase: phase, Approval: token, Reason: f.Reason, Message: id + " " + f.Message, Object: standsFor(objects)}, c}
 }
 
 func retained(o *driver.Object) bool {

@@ -25,6 +25,9 @@ func (v *view) readOutputs() {
 	for _, n := range v.nodes {
 		n.Current = n.driver.Outputs(v, &n.Node)
 		n.deriveOutputs()
+		v.joinOutputs(n)
+	}
+	for _, n := range v.nodes {
 		for _, value := range n.Current.Values {
 			if value.Sensitive {
 				sensitive = append(sensitive, ref.AsText(value.JSON))

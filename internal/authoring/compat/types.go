@@ -37,6 +37,7 @@ func (c *comparison) types(from, to *catalog.Catalog) {
 			default:
 				c.required(was, is, before[name], env)
 				c.fixed(at, name, fixedIn(from, was, before[name]), fixedIn(to, is, env))
+				c.companions(at, from, to, was, is, before[name], env)
 				c.leastClaim(at, name, from, to, func(c *catalog.Catalog) (*graph.Graph, error) { return probe.Expand(c, was, before[name], "") })
 			}
 		}

@@ -318,7 +318,7 @@ func (h *history) reconcile(f simulate.Faults) error {
 		return err
 	}
 	for _, e := range h.Log[start:] {
-		if i := slices.IndexFunc(h.model.infra, func(en entry) bool { return "infra."+en.key == e.Node() }); i >= 0 && e.Substantial() && e.Action != simulate.Deleted && e.Action != simulate.Gone {
+		if i := slices.IndexFunc(h.model.infra, func(en entry) bool { return "infra."+en.key == graph.EntryOf(e.Node()) }); i >= 0 && e.Substantial() && e.Action != simulate.Deleted && e.Action != simulate.Gone {
 			h.released[e.Object.Ref().Name], h.released[e.Node()] = h.model.infra[i], h.model.infra[i]
 		}
 	}

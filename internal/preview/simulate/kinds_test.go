@@ -21,7 +21,8 @@ const (
 
 // everyKind has three types of objects. A store has several objects that hold data.
 // A cache goes by kstatus, has a sibling with no status, and gets its password from
-// its operator. A task runs to completion, by the catalog's rule.
+// its operator. A task runs to completion, by the catalog's rule. It also has a type
+// that is empty, and one with a cache beside its module.
 const everyKind = `package c
 import "purlin.dev/std"
 std.#Catalog
@@ -55,6 +56,15 @@ types: task: {
 		manifest: {apiVersion: "example.com/v1", kind: "Task", metadata: name: #node.name, spec: size: #params.size}
 	}
 	outputs: id: value: "task"
+}
+types: nothing: {#params: size: int, outputs: id: value: "nothing-\(#params.size)"}
+types: pooled: {
+	#params: size: int @var()
+	#node: _
+	module: {source: "modules", path: "m"}
+	kinds: [{apiVersion: "example.com/v1", kind: "Cache"}]
+	companions: pool: {role: "Main", manifest: {apiVersion: "example.com/v1", kind: "Cache", metadata: name: #node.name + "-pool", spec: {size: #params.size, of: "$(self.id)"}}}
+	outputs: id: {}
 }`
 
 // operators returns the controllers of those types' objects.

@@ -57,7 +57,7 @@ const (
 )
 
 var (
-	types     = []string{"bucket", "network", "postgres", "module", "store", "store", "cache", "task", "ref", "random", "volume"}
+	types     = []string{"bucket", "network", "postgres", "module", "store", "store", "cache", "task", "ref", "random", "volume", "nothing", "pooled"}
 	stableIDs = []string{"a", "b", "c", "d"}
 )
 
@@ -181,6 +181,8 @@ func (m model) entrySpec(i int) object {
 		"store":    {"volumes": float64(2 - min(e.version, 1))},
 		"cache":    {"size": float64(e.version)},
 		"task":     {"size": float64(e.version)},
+		"nothing":  {"size": float64(e.version)},
+		"pooled":   {"size": float64(e.version)},
 		"random":   {"version": float64(1 + e.version), "length": float64(16 + e.cidr)},
 		"volume":   {"size": fmt.Sprintf("%dGi", 1+e.version), "accessMode": "ReadWriteMany"},
 		"bucket":   {"versioning": e.version == 1},

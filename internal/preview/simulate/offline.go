@@ -75,11 +75,11 @@ var simulatedHealth = &graph.Health{Healthy: "self.status.simulated", Failed: "!
 // whether it has left a health rule that none could.
 func offlineNode(n graph.Node) (standIn *graph.Node, hopeless bool) {
 	n.Peers = nil
-	ofObjects := n.OwnsData() && n.Kind != graph.Terraform && n.Kind != graph.Liqo
+	ofObjects := (n.OwnsData() || n.IsCompanions()) && n.Kind != graph.Terraform && n.Kind != graph.Liqo
 	n.Objects = slices.Clone(n.Objects)
 	for i, o := range n.Objects {
 		n.Objects[i].Checksums = nil // Or a key that is made up for one node would roll another.
-		if c := o.Copy; c != nil { // What an output names is taken to be there, and to change with its name.
+		if c := o.Copy; c != nil {   // What an output names is taken to be there, and to change with its name.
 			n.Objects[i].Copy, n.Objects[i].Data = nil, map[string]string{MadeUp: "$(" + c.Node + "." + c.Output + ")"}
 		}
 		switch {

@@ -5,11 +5,13 @@
 package shared
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/internal/driver"
 	"github.com/purlin-dev/purlin/composer/internal/health"
 	"github.com/purlin-dev/purlin/composer/resource"
@@ -86,7 +88,7 @@ func (Driver) Outputs(v driver.View, n *driver.Node) driver.Outputs {
 			values[name] = driver.Value{JSON: value, Sensitive: true, Salt: secret.UID()}
 		}
 	}
-	return driver.Outputs{Values: values, Owner: o.entry.Object}
+	return driver.Outputs{Values: values, Owner: cmp.Or(o.status.Node(n.Shared.Node+graph.CompanionsSuffix).Object, o.entry.Object)}
 }
 
 // Target returns the owner's last healthy release, which is therefore ours.
