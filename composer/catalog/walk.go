@@ -257,7 +257,7 @@ func annotate(s *schema.Schema, name string, v cue.Value) error {
 			s.KeyFormat = arg
 		case "refs":
 			if leaf.Refs = refLevels[arg]; leaf.Refs == schema.NoRefs {
-				return faultAt(v, "@refs takes constant, sensitive, env or nothing")
+				return faultAt(v, "@refs takes name, constant, sensitive, env or nothing")
 			}
 		default:
 			// Other tools have attributes too, so only a near miss is an error.

@@ -174,14 +174,14 @@ spec:
                       configs:
                         description: Names of ConfigMaps.
                         items:
-                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                           type: string
                         maxItems: 512
                         type: array
                       secrets:
                         description: Names of Secrets.
                         items:
-                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                           type: string
                         maxItems: 512
                         type: array
@@ -247,14 +247,14 @@ spec:
                             configs:
                               description: Names of ConfigMaps.
                               items:
-                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                                 type: string
                               maxItems: 512
                               type: array
                             secrets:
                               description: Names of Secrets.
                               items:
-                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                                 type: string
                               maxItems: 512
                               type: array
@@ -916,14 +916,14 @@ spec:
                             configs:
                               description: Names of ConfigMaps.
                               items:
-                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                                 type: string
                               maxItems: 512
                               type: array
                             secrets:
                               description: Names of Secrets.
                               items:
-                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                                 type: string
                               maxItems: 512
                               type: array
@@ -990,7 +990,7 @@ spec:
                       properties:
                         config:
                           description: An existing ConfigMap.
-                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                           type: string
                         emptyDir:
                           description: Scratch space that lives as long as the pod.
@@ -1039,7 +1039,7 @@ spec:
                           type: boolean
                         secret:
                           description: An existing Secret.
-                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                           type: string
                         subPath:
                           description: Mount only this folder or file of it.
@@ -1473,14 +1473,14 @@ spec:
                         configs:
                           description: Names of ConfigMaps.
                           items:
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                             type: string
                           maxItems: 512
                           type: array
                         secrets:
                           description: Names of Secrets.
                           items:
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                             type: string
                           maxItems: 512
                           type: array
@@ -1544,14 +1544,14 @@ spec:
                               configs:
                                 description: Names of ConfigMaps.
                                 items:
-                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                                   type: string
                                 maxItems: 512
                                 type: array
                               secrets:
                                 description: Names of Secrets.
                                 items:
-                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                                   type: string
                                 maxItems: 512
                                 type: array
@@ -1760,14 +1760,14 @@ spec:
                               configs:
                                 description: Names of ConfigMaps.
                                 items:
-                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                                   type: string
                                 maxItems: 512
                                 type: array
                               secrets:
                                 description: Names of Secrets.
                                 items:
-                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                                   type: string
                                 maxItems: 512
                                 type: array
@@ -1835,7 +1835,7 @@ spec:
                         properties:
                           config:
                             description: An existing ConfigMap.
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                             type: string
                           emptyDir:
                             description: Scratch space that lives as long as the pod.
@@ -1884,7 +1884,7 @@ spec:
                             type: boolean
                           secret:
                             description: An existing Secret.
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                             type: string
                           subPath:
                             description: Mount only this folder or file of it.
@@ -2257,14 +2257,14 @@ spec:
                         configs:
                           description: Names of ConfigMaps.
                           items:
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                             type: string
                           maxItems: 512
                           type: array
                         secrets:
                           description: Names of Secrets.
                           items:
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                             type: string
                           maxItems: 512
                           type: array
@@ -2334,14 +2334,14 @@ spec:
                               configs:
                                 description: Names of ConfigMaps.
                                 items:
-                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                                   type: string
                                 maxItems: 512
                                 type: array
                               secrets:
                                 description: Names of Secrets.
                                 items:
-                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                                   type: string
                                 maxItems: 512
                                 type: array
@@ -3002,14 +3002,14 @@ spec:
                               configs:
                                 description: Names of ConfigMaps.
                                 items:
-                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                                   type: string
                                 maxItems: 512
                                 type: array
                               secrets:
                                 description: Names of Secrets.
                                 items:
-                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                                   type: string
                                 maxItems: 512
                                 type: array
@@ -3077,7 +3077,7 @@ spec:
                         properties:
                           config:
                             description: An existing ConfigMap.
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                             type: string
                           emptyDir:
                             description: Scratch space that lives as long as the pod.
@@ -3126,7 +3126,7 @@ spec:
                             type: boolean
                           secret:
                             description: An existing Secret.
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                             type: string
                           subPath:
                             description: Mount only this folder or file of it.
