@@ -66,10 +66,11 @@ func sectionPage(spec *schema.Schema, name string, types []catalog.Type) []byte 
 	return p.Bytes()
 }
 
-func typePage(t catalog.Type, environments []catalog.Environment) []byte {
+func typePage(t catalog.Type, environments []catalog.Environment, makes []string) []byte {
 	p := newPage(code(t.Name))
 	p.paragraph(sentences(prose(t.Params.Deprecation()), prose(t.Description)))
 	p.paragraph(fmt.Sprintf("Written as `spec.infra.<key>.%s`, beside [the fields that all types have](../infra.md). Environments: %s.", t.Name, offeredIn(t)))
+	p.paragraph(sentences(makes...))
 
 	var params, outputs [][]string
 	for _, name := range t.Params.FieldNames() {

@@ -36,7 +36,7 @@ func Generate(c *catalog.Catalog) (map[string][]byte, error) {
 		files[name+".md"] = sectionPage(spec, name, types)
 	}
 	for _, t := range types {
-		files[typePath(t.Name)] = typePage(t, c.DescribeEnvironments())
+		files[typePath(t.Name)] = typePage(t, c.DescribeEnvironments(), makes(c, t))
 	}
 	return files, nil
 }
