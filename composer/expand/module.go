@@ -35,7 +35,7 @@ func (x *expansion) expandInfra(e *entry) {
 	e.node.Source = x.sourceOf(inst.Module)
 	e.node.Fixed["state"] = graph.Fixed{Value: quote(st.Backend + "/" + cmp.Or(st.HCL, st.Key)), Why: "the entry would lose track of what it made"}
 	e.node.Fixed["cluster"] = graph.Fixed{Value: quote(x.env.Cluster), Why: "it is part of every cloud name"}
-	e.node.Fixed["module"] = graph.Fixed{Value: quote(inst.Module.Source + "/" + inst.Module.Path), Approvable: true, Why: "another module may replace everything"}
+	e.node.Fixed["module"] = graph.Fixed{Value: quote(inst.Module.Source + "/" + inst.Module.Path), Approvable: true, Planned: !inst.Module.Chosen, Why: "another module may replace everything"}
 	e.node.Fixed["mode"] = graph.Fixed{Value: quote(in.Mode), Approvable: true, Why: "the state was only observed until now"}
 
 	mi := catalog.ModuleInput{

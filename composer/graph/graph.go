@@ -221,6 +221,8 @@ type Fixed struct {
 	// Approvable lets the change through with an approval. Otherwise it is refused.
 	Approvable bool   `json:"approvable,omitempty"`
 	Why        string `json:"why"`
+	// Planned leaves the change to the verdict on its plan, which shows what it does.
+	Planned bool `json:"planned,omitempty"`
 	// Name is what the setting is called now, if it is stored under a former name.
 	Name string `json:"name,omitempty"`
 }

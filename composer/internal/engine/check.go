@@ -86,6 +86,9 @@ func checkFixed(n *node, c driver.Change) []driver.Finding {
 	var findings []driver.Finding
 	for _, s := range changed {
 		f := n.Fixed[s.Name]
+		if f.Planned {
+			continue
+		}
 		if s.Name == graph.FixedImport {
 			f.Why = "it would give up what it has"
 		}

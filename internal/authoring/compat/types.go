@@ -101,6 +101,8 @@ func (c *comparison) fixed(at claim.Path, env string, from, to map[string]graph.
 		switch {
 		case was.Value == is.Value || was.Value == "" || is.Value == "":
 		case name == "state" || name == "cluster": // They are reported once, for the environment.
+		case is.Planned:
+			c.add(Changing, at, "in %s, %s changes from %s to %s, which needs approval wherever its plan would lose data", env, name, was.Value, is.Value)
 		case is.Approvable:
 			c.add(Changing, at, "in %s, %s changes from %s to %s, which needs approval: %s", env, name, was.Value, is.Value, is.Why)
 		default:
