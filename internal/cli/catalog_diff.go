@@ -38,8 +38,8 @@ held; changing if such a claim may get other objects, as from a new default or
 an edited module; and otherwise compatible. It exits with 1 on a breaking change.
 
 What a changed template does shows only with --claims, which lists the claims
-that would change, restart or lose something. It exits with 1 if any of them
-would be refused or lose something.`,
+that would change, restart or lose something, with an effect that several share
+shown once. It exits with 1 if any of them would be refused or lose something.`,
 		Example: `  purlin catalog diff registry.example.com/p/configuration-purlin:v1.0.0 platform
   kubectl get appwithinfras -A -o yaml | purlin catalog diff old new --claims -`,
 		Args: needsArgs(2, "OLD and NEW, two catalogs"),
@@ -115,7 +115,7 @@ func (d catalogDiff) lines() []string {
 	if d.Claims == nil {
 		return lines
 	}
-	return append(lines, "", strings.TrimSuffix(d.Claims.Text(), "\n"))
+	return append(lines, "", strings.TrimSuffix(d.Claims.GroupedText(), "\n"))
 }
 
 func (d catalogDiff) verdict(allowBreaking bool) error {
