@@ -19,10 +19,10 @@ type approveResult struct {
 }
 
 func newApprove() *cobra.Command {
-	var yes, dryRun bool
+	var yes, dryRun, all bool
 	var only string
 	cmd := &cobra.Command{
-		Use:     "approve CLAIM [NODE]",
+		Use:     "approve (CLAIM [NODE] | --all | -A)",
 		GroupID: groupCluster,
 		Short:   "Show a pending plan, and approve just that one",
 		Long: `Approve shows the change that a node is waiting to make, with sensitive values
@@ -30,18 +30,34 @@ masked, and asks before it approves it. The stored plan that it shows is the one
 that is applied. If the state has changed since, nothing is applied, and a new
 plan waits for a new approval. NODE may be left out if only one is waiting.
 
+With --all, -A or a filter in place of a CLAIM, it shows every change that waits
+in the claims that pass. Plans that read the same are shown once, and it asks
+for each such group. --yes then approves only plans that lose nothing; give the
+token of any other group with --only.
+
 It takes the approve verb on the claim, which the role purlin:approver grants.`,
 		Example: `  purlin approve shop infra.db -n shop-prod
 
   # In a pipeline: show it in one step, and approve what was shown in another.
   purlin approve shop infra.db --dry-run
-  purlin approve shop infra.db --yes --only 3f9c0a7be412`,
-		Args: claimAndNode(1),
+  purlin approve shop infra.db --yes --only 3f9c0a7be412
+
+  purlin approve -A --catalog-version v2.0.0 --type postgres -l tier=web`,
 	}
-	flags, output := addClusterFlags(cmd), addFormat(cmd, "text", "json")
+	flags, output, filter := addClusterFlags(cmd).withAllNamespaces(cmd), addFormat(cmd, "text", "json"), addFilterFlags(cmd)
+	cmd.Flags().BoolVar(&all, "all", false, "look at every claim of the namespace")
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case !all && !flags.all && !filter.given():
+			return claimAndNode(1)(cmd, args)
+		case len(args) > 0:
+			return usagef("give either a CLAIM, or --all, -A and filters")
+		}
+		return filter.parse()
+	}
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "approve without asking")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the change and its token, and approve nothing")
-	cmd.Flags().StringVar(&only, "only", "", "fail unless the change has this `token`")
+	cmd.Flags().StringVar(&only, "only", "", "approve only the change or group with this `token`")
 	cmd.MarkFlagsMutuallyExclusive("yes", "dry-run")
 	cmd.ValidArgsFunction = flags.completeClaim((*cluster.Claim).Approvable)
 	cmd.RunE = flags.run(func(cmd *cobra.Command, conn *connection, args []string) error {
@@ -49,6 +65,9 @@ It takes the approve verb on the claim, which the role purlin:approver grants.`,
 			return usagef("-o json needs --yes or --dry-run")
 		}
 		ctx := cmd.Context()
+		if len(args) == 0 {
+			return approveMany{conn, cmd, output, yes, dryRun, only}.run(ctx, filter)
+		}
 		cl, err := conn.CurrentClaim(ctx, conn.namespace, args[0])
 		if err != nil {
 			return err
@@ -81,6 +100,8 @@ It takes the approve verb on the claim, which the role purlin:approver grants.`,
 	return cmd
 }
 
+var errDeclined = errors.New("nothing was approved")
+
 // confirmApproval asks a person. Piped input is no person, and has seen no plan.
 func confirmApproval(cmd *cobra.Command, question string) error {
 	if !term.IsTerminal(int(os.Stdin.Fd())) {
@@ -100,5 +121,5 @@ func confirmApproval(cmd *cobra.Command, question string) error {
 	case <-cmd.Context().Done():
 		fmt.Fprintln(cmd.ErrOrStderr())
 	}
-	return errors.New("nothing was approved")
+	return errDeclined
 }

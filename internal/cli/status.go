@@ -23,6 +23,7 @@ type statusCommand struct {
 	// name is empty for a list of claims.
 	name        string
 	output      *format
+	filter      *filterFlags
 	watch, wait bool
 	timeout     time.Duration
 	stderr      io.Writer
@@ -35,18 +36,19 @@ func newStatus() *cobra.Command {
 		Short:   "Show where claims stand, what is in the way, and what to do",
 		Long: `With a CLAIM, status draws its nodes as a tree, each below what it needs. Under
 a node that is in the way it shows the cause and the command to run next.
-Without one, it lists claims. A deleted claim shows until its objects have gone,
-and --watch follows it to that end.
+Without one, it lists the claims that pass every filter. A deleted claim shows
+until its objects have gone, and --watch follows it to that end.
 
 It exits with 0 whatever the phase, unless --wait is given. Then it exits with 0
 once the claim is Ready as it is now, and with 1 once it is Failed or Invalid,
 or the time is up.`,
 		Example: `  purlin status -A
+  purlin status -A --phase Failed,Degraded --catalog-version v2.0.0 --type postgres
   purlin status shop -n shop-prod --watch
   kubectl apply -f shop.yaml && purlin status shop --wait --timeout 20m`,
 	}
 	flags := addClusterFlags(cmd).withAllNamespaces(cmd)
-	s := &statusCommand{output: addFormat(cmd, "text", "json")}
+	s := &statusCommand{output: addFormat(cmd, "text", "json"), filter: addFilterFlags(cmd).withPhases(cmd)}
 	cmd.Flags().BoolVarP(&s.watch, "watch", "w", false, "show it again whenever it changes")
 	cmd.Flags().BoolVar(&s.wait, "wait", false, "wait until it is Ready, Failed or Invalid")
 	cmd.Flags().DurationVar(&s.timeout, "timeout", 0, "how long to wait or watch (default: no limit)")
@@ -57,10 +59,14 @@ or the time is up.`,
 			return usagef("give one CLAIM, or none to list them")
 		case len(args) == 1 && flags.all:
 			return usagef("-A lists claims; to see %s, give its namespace with -n", args[0])
+		case len(args) == 1 && s.filter.given():
+			return usagef("filters narrow a list; leave them out, or leave out %s", args[0])
+		case s.wait && len(s.filter.phases) > 0:
+			return usagef("--wait waits for the phase Ready, so it takes no --phase")
 		case s.timeout < 0 || s.timeout > 0 && !s.wait && !s.watch:
 			return usagef("--timeout takes a positive duration, and --wait or --watch")
 		}
-		return nil
+		return s.filter.parse()
 	}
 	cmd.RunE = flags.run(func(cmd *cobra.Command, conn *connection, args []string) error {
 		if s.connection, s.stderr = conn, cmd.ErrOrStderr(); len(args) > 0 {
@@ -130,14 +136,16 @@ func (s *statusCommand) interrupted() error {
 }
 
 func (s *statusCommand) read(ctx context.Context) ([]*cluster.Claim, error) {
-	switch {
-	case s.name == "" && s.wait: // A deleted claim will never be Ready.
-		return s.Claims(ctx, s.namespace)
-	case s.name == "":
-		return s.FollowAll(ctx, s.namespace)
+	if s.name != "" {
+		cl, err := s.Follow(ctx, s.namespace, s.name)
+		return []*cluster.Claim{cl}, err
 	}
-	cl, err := s.Follow(ctx, s.namespace, s.name)
-	return []*cluster.Claim{cl}, err
+	list := s.FollowAll
+	if s.wait { // A deleted claim will never be Ready.
+		list = s.Claims
+	}
+	claims, err := list(ctx, s.namespace)
+	return s.filter.Apply(claims), err
 }
 
 // verdict says whether to stop, and with what error.
@@ -191,6 +199,8 @@ func (s *statusCommand) render(ctx context.Context, claims []*cluster.Claim) (st
 		var b bytes.Buffer
 		err := spell.WriteJSON(&b, result)
 		return b.String(), err
+	case len(claims) == 0 && s.filter.given():
+		return "No claims in " + s.where() + " pass the filters.\n", nil
 	case len(claims) == 0:
 		return "No claims in " + s.where() + ".\n", nil
 	}

@@ -86,7 +86,7 @@ func (c *Client) Claims(ctx context.Context, namespace string) ([]*Claim, error)
 // newClaim makes the status printable: its messages quote the claim, and controllers.
 func newClaim(o resource.Object) *Claim {
 	s := claim.StatusOf(o)
-	s.Message = redact.Line(s.Message)
+	s.Message, s.CatalogVersion = redact.Line(s.Message), redact.Line(s.CatalogVersion)
 	for i := range s.Nodes {
 		n := &s.Nodes[i]
 		n.ID, n.Reason, n.Message = redact.Line(n.ID), redact.Line(n.Reason), redact.Line(n.Message)

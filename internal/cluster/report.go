@@ -28,6 +28,8 @@ type Report struct {
 	// Phase is about the claim as it is now: Progressing while the status is about an earlier generation.
 	Phase   claim.Phase `json:"phase"`
 	Message string      `json:"message"`
+	// CatalogVersion is empty for a catalog that has none.
+	CatalogVersion string `json:"catalogVersion,omitempty"`
 	// Warnings says what should change in the claim, though it stops nothing.
 	Warnings []string `json:"warnings,omitempty"`
 	// Advice is about the claim as a whole.
@@ -68,6 +70,7 @@ func (cl *Claim) step(why string, command ...string) Step {
 func (cl *Claim) Report() *Report {
 	s := cl.Status
 	r := &Report{Name: cl.Name, Namespace: cl.Namespace, Phase: s.Phase, Message: withoutHint(s.Message), Warnings: s.Warnings, Outputs: s.Outputs, Nodes: []Node{}}
+	r.CatalogVersion = s.CatalogVersion
 	for _, n := range s.Nodes {
 		n.Message = withoutHint(n.Message)
 		r.Nodes = append(r.Nodes, Node{NodeStatus: n, InTheWay: inTheWay(n)})

@@ -62,3 +62,16 @@ func (s Screen) Change(c *cluster.Change) string {
 	s.wrap(&b, "", "", bold, fmt.Sprintf("Plan: %d to add, %d to change, %d to destroy.", p.Add, p.Change, p.Destroy))
 	return b.String()
 }
+
+// Group shows every node that an approval would be for, and once what it would allow each.
+func (s Screen) Group(g *cluster.Group) string {
+	var b strings.Builder
+	for _, m := range g.Members {
+		b.WriteString(m.String() + "\n")
+	}
+	subject := g.Members[0].Node
+	if len(g.Members) > 1 {
+		subject = fmt.Sprintf("Each of these %d", len(g.Members))
+	}
+	return b.String() + s.Change(&cluster.Change{Summary: subject + " " + g.Summary, Plan: g.Plan, Unreadable: g.Unreadable})
+}

@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,6 +27,10 @@ func (s Screen) phase(p claim.Phase) string {
 // Claims lists claims, one a row.
 func (s Screen) Claims(reports []*cluster.Report, withNamespace bool) string {
 	heading := []string{"NAMESPACE", "NAME", "PHASE", "READY", "MESSAGE"}
+	versioned := slices.ContainsFunc(reports, func(r *cluster.Report) bool { return r.CatalogVersion != "" })
+	if versioned {
+		heading = slices.Insert(heading, len(heading)-1, "CATALOG")
+	}
 	skip := 1
 	if withNamespace {
 		skip = 0
@@ -42,7 +47,11 @@ func (s Screen) Claims(reports []*cluster.Report, withNamespace bool) string {
 		if r.Phase != claim.Ready && (worst == nil || worst.Phase == claim.Progressing) {
 			worst = r
 		}
-		rows = append(rows, []string{r.Namespace, r.Name, s.phase(r.Phase), fmt.Sprintf("%d/%d", ready, len(r.Nodes)), message}[skip:])
+		row := []string{r.Namespace, r.Name, s.phase(r.Phase), fmt.Sprintf("%d/%d", ready, len(r.Nodes))}
+		if versioned {
+			row = append(row, cmp.Or(r.CatalogVersion, "-"))
+		}
+		rows = append(rows, append(row, message)[skip:])
 	}
 	var b strings.Builder
 	s.table(&b, heading[skip:], rows)
@@ -55,7 +64,11 @@ func (s Screen) Claims(reports []*cluster.Report, withNamespace bool) string {
 // Claim draws a claim's nodes as a tree, with advice under those in the way.
 func (s Screen) Claim(r *cluster.Report) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s in %s: %s\n", s.paint(bold, r.Name), r.Namespace, s.phase(r.Phase))
+	fmt.Fprintf(&b, "%s in %s: %s", s.paint(bold, r.Name), r.Namespace, s.phase(r.Phase))
+	if r.CatalogVersion != "" {
+		b.WriteString(s.paint(faint, " (catalog "+r.CatalogVersion+")"))
+	}
+	b.WriteString("\n")
 	for part := range strings.SplitSeq(r.Message, " | ") { // An invalid claim's problems.
 		s.wrap(&b, "", "", plain, part)
 	}
