@@ -15,16 +15,7 @@ has pushed (REGISTRY/REPOSITORY:TAG), or the word builtin.`,
   purlin catalog import terraform/redis --name redis --catalog platform
   purlin catalog test platform`,
 		SuggestionsMinimumDistance: 2,
-		// Left to cobra, an unknown subcommand would print the help and succeed.
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return cmd.Help()
-			}
-			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-				return usagef("unknown command %q; did you mean %q?", args[0], near[0])
-			}
-			return usagef("unknown command %q", args[0])
-		},
+		RunE:                       needsSubcommand,
 	}
 	cmd.AddCommand(newCatalogInit(), newCatalogImport(), newCatalogTest(), newCatalogDiff(), newCatalogDocs())
 	return cmd

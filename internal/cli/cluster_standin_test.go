@@ -35,7 +35,7 @@ var standInKinds = map[string][]string{
 	"networking.k8s.io/v1":             {"Ingress", "NetworkPolicy"},
 	"authorization.k8s.io/v1":          {"*SubjectAccessReview", "*SelfSubjectAccessReview"},
 	"admissionregistration.k8s.io/v1":  {"*ValidatingAdmissionPolicy", "*ValidatingAdmissionPolicyBinding"},
-	"apiextensions.crossplane.io/v1":   {"*Composition"},
+	"apiextensions.crossplane.io/v1":   {"*Composition", "*CompositionRevision"},
 	"pkg.crossplane.io/v1":             {"*Function", "*FunctionRevision"},
 	"protection.crossplane.io/v1beta1": {"Usage"},
 	"infra.contrib.fluxcd.io/v1alpha2": {"Terraform"},

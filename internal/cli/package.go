@@ -35,6 +35,9 @@ func newPackage() *cobra.Command {
   render/         what "crossplane render" needs besides the Composition
   tenants/        with --tenant, what a namespace needs to run Terraform
 
+Every claim of a channel gets a version as soon as it is applied. With --channel
+none, no claim does until "purlin rollout start" moves it.
+
 With --registry and --tag it also builds, with no container engine:
 
   artifacts/      the Configuration, the Function, and each source of modules
@@ -47,27 +50,30 @@ on amd64. --function names others: a binary for amd64 and one for arm64, or a
 checkout of Purlin, from which Go builds both. "none" leaves the Function out.`,
 		Example: `  purlin package --catalog platform --out dist --tenant shop-prod \
     --registry registry.example.com/platform --tag v1.0.0 --function . --push
-  purlin package --catalog platform --out dist --channel canary`,
+  purlin package --catalog platform --out dist --tag v2.0.0 --channel none`,
 		Args: cobra.NoArgs,
 	}
 	f, folders, output := cmd.Flags(), addModules(cmd), addFormat(cmd, "text", "json")
 	f.StringVar(&location, "catalog", "", "a catalog's folder or package (default: built in)")
 	f.StringVar(&o.Environment, "env", "", "the environment of namespaces that have none")
 	f.StringVar(&out, "out", "", "the folder to write to")
-	f.StringVar(&o.Channel, "channel", install.DefaultChannel, "the channel whose claims get this version")
+	f.StringVar(&o.Channel, "channel", install.DefaultChannel, "the channel whose claims all get it at once, or none")
 	f.StringSliceVar(&o.Tenants, "tenant", nil, "the `NAMESPACES` to prepare")
 	f.StringVar(&o.Registry, "registry", "", "your registry, and a path in it")
-	f.StringVar(&o.Tag, "tag", "", "the version, such as v1.0.0")
+	f.StringVar(&o.Tag, "tag", "", "the version, such as v1.0.0 (default: a digest)")
 	f.StringArrayVar(&functions, "function", nil, "a `PATH` of a binary or a checkout, or none; repeatable")
 	f.BoolVar(&push, "push", false, "upload the artifacts")
 	_ = cmd.MarkFlagRequired("out") // The flag was just added.
-	cmd.MarkFlagsRequiredTogether("registry", "tag")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		switch {
 		case o.Registry == "" && (push || len(functions) > 0):
 			return usagef("--push and --function need --registry and --tag")
-		case o.Registry != "" && !packageTag.MatchString(o.Tag):
+		case o.Registry != "" && o.Tag == "":
+			return usagef("--registry needs --tag, such as v1.0.0")
+		case o.Channel == install.NoChannel && location == "" && o.Tag == "":
+			return usagef("--channel none needs --tag, as the built-in catalog has no version to roll out")
+		case o.Tag != "" && !packageTag.MatchString(o.Tag):
 			return usagef("--tag %s must be a semantic version, such as v1.0.0", o.Tag)
 		}
 		c, files, err := catalogfile.Open(cmd.Context(), location)
@@ -123,6 +129,9 @@ func describeDelivery(r install.Delivery) []string {
 			verb = "pushed"
 		}
 		lines = append(lines, fmt.Sprintf("%s %s@%s", verb, a.Reference, a.Digest))
+	}
+	if r.Version != "" {
+		lines = append(lines, "version "+r.Version)
 	}
 	return lines
 }

@@ -96,9 +96,20 @@ With no command it serves Crossplane, as "purlin serve" does.`
 	)
 	root.AddCommand(newRender(), newVet(), newSimulate(), newGraph(), newDiff(), newPlan(), newImport(), newComponent())
 	root.AddCommand(newStatus(), newApprove(), newRetry(), newOverride(), newOrphans(), newCheck(), newServe())
-	root.AddCommand(newCatalog(), newPackage())
+	root.AddCommand(newCatalog(), newPackage(), newRollout())
 	markFailures(root)
 	return root
+}
+
+// needsSubcommand runs a command that only has others. Left to cobra, an unknown one would print the help and succeed.
+func needsSubcommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return cmd.Help()
+	}
+	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+		return usagef("unknown command %q; did you mean %q?", args[0], near[0])
+	}
+	return usagef("unknown command %q", args[0])
 }
 
 // markFailures tells a command's own errors from those that cobra finds in its arguments.

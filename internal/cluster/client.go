@@ -1,9 +1,9 @@
 // Package cluster reads and steers the claims in a cluster: what status,
 // approve, retry, override, orphans and check do, apart from printing it.
 //
-// It writes nothing but a claim's three steering annotations, and the pod that
-// ends a lost run. Text that it returns is printable, and holds none of the
-// claim's sensitive values.
+// It writes nothing but a claim's three steering annotations, the pod that ends
+// a lost run, and what package rollout asks for. Text that it returns is
+// printable, and holds none of the claim's sensitive values.
 package cluster
 
 import (

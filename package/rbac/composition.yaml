@@ -19,13 +19,16 @@ spec:
       - appwithinfras
   validations:
   - expression: '!variables.guarded || authorizer.group(''platform.purlin.dev'').resource(''appwithinfras'').namespace(request.namespace).name(object.metadata.name).check(''pin'').allowed()'
-    message: setting, changing or removing spec.crossplane takes the pin verb on appwithinfras,
-      which the ClusterRole purlin:releaser grants
+    message: setting, changing or removing spec.crossplane or the annotation platform.purlin.dev/rollout
+      takes the pin verb on appwithinfras, which the ClusterRole purlin:releaser grants
     reason: Forbidden
   variables:
-  - expression: 'oldObject == null ? object.?spec.?crossplane.orValue({}).exists(f,
+  - expression: 'oldObject == null ? (object.?spec.?crossplane.orValue({}).exists(f,
       f != ''compositionUpdatePolicy'' || object.?spec.?crossplane.orValue({})[f]
-      != ''Automatic'') : object.?spec.?crossplane.orValue({}) != oldObject.?spec.?crossplane.orValue({})'
+      != ''Automatic'') || object.?metadata.?annotations[?''platform.purlin.dev/rollout''].orValue('''')
+      != '''') : (object.?spec.?crossplane.orValue({}) != oldObject.?spec.?crossplane.orValue({})
+      || object.?metadata.?annotations[?''platform.purlin.dev/rollout''].orValue('''')
+      != oldObject.?metadata.?annotations[?''platform.purlin.dev/rollout''].orValue(''''))'
     name: guarded
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -65,7 +65,7 @@ func newRepository(g Gomega) *repository {
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(modules.Push(ctx, host+"/purlin-modules:v1.0.0")).Error().NotTo(HaveOccurred())
 	r.replace(g, "tenants/base/tenant.yaml", "url: oci://registry.example.com/", "insecure: true\n  url: oci://"+host+"/")
-	r.run(g, binary, "package", "--catalog", "catalog", "--out", "platform/generated")
+	r.run(g, binary, "package", "--catalog", "catalog", "--out", "platform/generated", "--tag", "v1.0.0")
 
 	r.remove(g, "controllers", "purlin")
 	r.write(g, "controllers/stand-in.yaml", controllersStandIn)

@@ -1,5 +1,5 @@
-// What app teams may ask for, and on what terms. After a change, run
-// `purlin package --catalog catalog --out platform/generated` and commit both.
+// What app teams may ask for, and on what terms. After a change, package it with
+// a new --tag and --channel none, and put that version in rollout/rollout.yaml.
 package catalog
 
 import "purlin.dev/std"

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/internal/rollout"
 )
 
 // approvalPolicy makes approving and overriding take a verb of their own, so
@@ -23,6 +24,7 @@ func approvalPolicy() []object {
 
 // compositionPolicy keeps spec.crossplane for Crossplane and the platform. Each of its fields picks a catalog, or says
 // which objects are the claim's. Removing one counts as a change: a claim without its channel follows every channel.
+// A rollout's mark says which pins it may take off, so that is kept too.
 func compositionPolicy() []object {
 	const (
 		now    = "object.?spec.?crossplane.orValue({})"
@@ -30,10 +32,11 @@ func compositionPolicy() []object {
 	)
 	// The API server gives a new claim the default policy before this is checked.
 	chooses := fmt.Sprintf("%[1]s.exists(f, f != 'compositionUpdatePolicy' || %[1]s[f] != 'Automatic')", now)
+	mark := fmt.Sprintf(".?metadata.?annotations[?'%s'].orValue('')", rollout.Annotation)
 	return guard{
 		name: "purlin-composition", verb: "pin", role: "purlin:releaser",
-		act:  "setting, changing or removing spec.crossplane",
-		when: fmt.Sprintf("oldObject == null ? %s : %s != %s", chooses, now, before),
+		act:  "setting, changing or removing spec.crossplane or the annotation " + rollout.Annotation,
+		when: fmt.Sprintf("oldObject == null ? (%[1]s || object%[4]s != '') : (%[2]s != %[3]s || object%[4]s != oldObject%[4]s)", chooses, now, before, mark),
 	}.objects()
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/purlin-dev/purlin/composer/xrd"
 	"github.com/purlin-dev/purlin/function"
 	"github.com/purlin-dev/purlin/internal/packaging/oci"
+	"github.com/purlin-dev/purlin/internal/rollout"
 )
 
 // crossplaneVersions are those that tell a function whether a kind is installed.
@@ -45,8 +46,15 @@ func definition(c *catalog.Catalog) object {
 
 func composition(o Options) object {
 	step := object{"step": "purlin", "functionRef": object{"name": FunctionName}}
-	if o.Files != nil || o.Environment != "" {
-		in := function.Input{APIVersion: function.InputAPIVersion, Kind: function.InputKind, Environment: o.Environment}
+	labels, version := object{}, o.version()
+	if o.Channel != NoChannel {
+		labels[LabelChannel] = o.Channel
+	}
+	if version != "" {
+		labels[rollout.LabelVersion] = version
+	}
+	if version != "" || o.Environment != "" {
+		in := function.Input{APIVersion: function.InputAPIVersion, Kind: function.InputKind, Environment: o.Environment, Version: version}
 		if o.Files != nil {
 			in.Catalog = o.Files.WithLibrary()
 		}
@@ -55,7 +63,7 @@ func composition(o Options) object {
 	return object{
 		"apiVersion": "apiextensions.crossplane.io/v1",
 		"kind":       "Composition",
-		"metadata":   object{"name": xrd.Name, "labels": object{LabelChannel: o.Channel}},
+		"metadata":   object{"name": xrd.Name, "labels": labels},
 		"spec": object{
 			"compositeTypeRef": object{"apiVersion": claim.APIVersion, "kind": claim.Kind},
 			"mode":             "Pipeline",

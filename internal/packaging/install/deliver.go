@@ -13,6 +13,7 @@ import (
 
 // A Delivery is what was written and pushed of a Package.
 type Delivery struct {
+	Version   string              `json:"version,omitempty"`
 	Files     []string            `json:"files"`
 	Artifacts []DeliveredArtifact `json:"artifacts"`
 	Notes     []string            `json:"notes"`
@@ -27,7 +28,7 @@ type DeliveredArtifact struct {
 
 // Deliver writes everything into the folder out before it pushes anything.
 func (p *Package) Deliver(ctx context.Context, out string, push bool) (Delivery, error) {
-	result := Delivery{Artifacts: []DeliveredArtifact{}, Notes: append([]string{}, p.Notes...)}
+	result := Delivery{Version: p.Version, Artifacts: []DeliveredArtifact{}, Notes: append([]string{}, p.Notes...)}
 	for _, name := range slices.Sorted(maps.Keys(p.Files)) {
 		path := filepath.Join(out, name)
 		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, p.Files[name], 0o644)); err != nil {

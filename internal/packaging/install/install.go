@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/purlin-dev/purlin/composer/catalog"
-	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/internal/rollout"
 	"github.com/purlin-dev/purlin/internal/tofu/modules"
 )
 
@@ -26,8 +26,10 @@ const (
 
 // A claim follows the newest revision of the Composition that has its channel's label.
 const (
-	LabelChannel   = claim.Group + "/channel"
-	DefaultChannel = "stable"
+	LabelChannel   = rollout.LabelChannel
+	DefaultChannel = rollout.Stable
+	// NoChannel publishes a version that no claim gets until a rollout moves it there.
+	NoChannel = "none"
 )
 
 // Options say what to generate.
@@ -42,7 +44,7 @@ type Options struct {
 	Tenants []string
 
 	// Registry, such as registry.example.com/platform, and Tag say where the artifacts will be. Without a registry,
-	// none are built.
+	// none are built. Tag is also the catalog's version.
 	Registry, Tag string
 	Modules       modules.Finder
 	// Binaries are the function's, by architecture. Without any, the Function package is left out.
@@ -54,6 +56,8 @@ type Package struct {
 	// Files holds each file, by its path below the output folder.
 	Files     map[string][]byte
 	Artifacts []Artifact
+	// Version is the catalog's, as the status of a claim shows it.
+	Version string
 	// Notes say what the platform must still provide.
 	Notes []string
 }
@@ -83,6 +87,7 @@ func Generate(c *catalog.Catalog, o Options) (*Package, error) {
 		return nil, err
 	}
 	o.Files = o.Files.WithDigests(digests)
+	p.Version = o.version()
 	documents := map[string][]object{
 		functionMeta:            {functionMetadata()},
 		functionInput:           {inputCRD()},
@@ -95,6 +100,7 @@ func Generate(c *catalog.Catalog, o Options) (*Package, error) {
 		"rbac/approval.yaml":    approvalPolicy(),
 		"rbac/composition.yaml": compositionPolicy(),
 		"rbac/deletion.yaml":    deletionPolicies(),
+		"rbac/rollout.yaml":     rolloutObjects(),
 	}
 	if o.Registry != "" {
 		documents["install/configuration.yaml"] = []object{installation("Configuration", ConfigurationName, o)}
@@ -128,6 +134,9 @@ func (o Options) check(c *catalog.Catalog) error {
 		if len(validation.IsDNS1123Label(name)) > 0 {
 			return fmt.Errorf("%q cannot name a channel or a namespace: use up to 63 lower-case letters, digits and hyphens", name)
 		}
+	}
+	if len(validation.IsValidLabelValue(o.Tag)) > 0 {
+		return fmt.Errorf("the tag %q cannot label the Composition: use up to 63 characters, and end in a letter or a digit", o.Tag)
 	}
 	return o.checkPlaceholders(c)
 }
