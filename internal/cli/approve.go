@@ -22,7 +22,7 @@ func newApprove() *cobra.Command {
 	var yes, dryRun, all bool
 	var only string
 	cmd := &cobra.Command{
-		Use:     "approve (CLAIM [NODE] | --all | -A)",
+		Use:     "approve CLAIM [NODE] | --all | -A",
 		GroupID: groupCluster,
 		Short:   "Show a pending plan, and approve just that one",
 		Long: `Approve shows the change that a node is waiting to make, with sensitive values

@@ -8,6 +8,7 @@ import (
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/xrd"
 	"github.com/purlin-dev/purlin/function"
+	"github.com/purlin-dev/purlin/internal/rollout"
 	"github.com/purlin-dev/purlin/internal/sandboxed"
 )
 
@@ -18,6 +19,8 @@ type offer struct {
 	function    string
 	catalog     *catalog.Catalog
 	environment string
+	// channel is empty for one that was published for a rollout.
+	channel string
 }
 
 func (o *offer) runsTerraform() bool {
@@ -53,7 +56,7 @@ func (c *Client) offer(ctx context.Context) (*offer, error) {
 	if err != nil {
 		return nil, err
 	}
-	o, files := &offer{}, catalog.Files{}
+	o, files := &offer{channel: composition.Label(rollout.LabelChannel)}, catalog.Files{}
 	for _, step := range composition.List("spec", "pipeline") {
 		in := step.Map("input")
 		ours := in.Text("apiVersion") == function.InputAPIVersion

@@ -11,6 +11,7 @@ import (
 	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/composer/xrd"
 	"github.com/purlin-dev/purlin/internal/packaging/install"
+	"github.com/purlin-dev/purlin/internal/rollout"
 )
 
 const (
@@ -32,6 +33,7 @@ func (k *checker) cluster(ctx context.Context, crossplane Account) *offer {
 	}
 	if k.found("Catalog", err, Fail, "the Composition "+xrd.Name, fixPackage) {
 		k.add("Catalog", Pass, "the Composition's catalog loads", "")
+		k.channel(ctx, o)
 		k.function(ctx, o.function)
 		k.permitted(ctx, "Rights", crossplane, "", k.kinds(o), "may compose every kind", fixRBAC)
 	}
@@ -40,6 +42,21 @@ func (k *checker) cluster(ctx context.Context, crossplane Account) *offer {
 	k.policies(ctx, "Deletion", install.DeletionPolicies(), "deleting a namespace or the definition takes no claim or state with it",
 		"apply rbac/deletion.yaml from purlin package; until then, deleting a namespace loses its state")
 	return o
+}
+
+// channel looks for the revision that a new claim gets, unless that is the Composition's own.
+func (k *checker) channel(ctx context.Context, o *offer) {
+	const check = "Channel"
+	if o.channel == rollout.Stable {
+		return
+	}
+	switch stable, err := (fleet{k.Client}).Revisions(ctx, rollout.LabelChannel, rollout.Stable); {
+	case !k.found(check, err, Unknown, "the revisions of the Composition", ""):
+	case len(stable) == 0:
+		k.add(check, Fail, "no version of the catalog is in the channel "+rollout.Stable+", so its claims get nothing", "give purlin rollout start the version that you have published")
+	default:
+		k.add(check, Pass, "a new claim gets "+stable[len(stable)-1].String(), "")
+	}
 }
 
 // function looks for what Crossplane dials: the endpoint of the active revision.
