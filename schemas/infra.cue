@@ -24,10 +24,19 @@ _infra: {
 		"import"?: string @format(importId)
 		// The key that this entry first had. It keeps its state and names for as long as this stays.
 		movedFrom?: string @format(name)
-		// Claims in this namespace that may ref this entry.
-		shareWith: [...string] @format(label)
-		// Use an entry of another claim in this namespace.
+		// Claims that may ref this entry: a name for one in this namespace, and <namespace>/<claim> for any other.
+		shareWith: [...string] @format(claimRef)
+		// What the claims of other namespaces in shareWith may have. Without it they get nothing, and can only wait for the entry.
+		export?: {
+			// The outputs that they may refer to.
+			outputs?: [...string]
+			// The levels of access that their workloads may have.
+			access?: [...string]
+		}
+		// Use an entry of another claim.
 		ref?: {
+			// The namespace of that claim. Defaults to this one.
+			namespace?: string @format(label)
 			// The claim that owns the entry.
 			claim!: string @format(label)
 			// The entry's key there.

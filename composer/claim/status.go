@@ -81,6 +81,9 @@ type Shared struct {
 	// Open is about the revision that the claim last validly asked for.
 	Open    bool                 `json:"open,omitempty" doc:"Whether it has been healthy at its wanted revision."`
 	Secrets map[string]SecretKey `json:"secrets,omitempty" doc:"Where each sensitive output is."`
+	Export  *Export              `json:"export,omitempty" doc:"What those of other namespaces may have."`
+	// Needs lets a claim see that it would close a cycle, and tells it nothing else about third claims.
+	Needs []string `json:"needs,omitempty" doc:"A digest of each entry of another claim that it depends on."`
 }
 
 // A SecretKey is one key of a Secret in the claim's namespace.

@@ -1,6 +1,7 @@
 package expand
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -115,7 +116,7 @@ func (x *expansion) level(from *entry, level string, at claim.Path) []catalog.St
 
 func (x *expansion) accessOf(e *entry) (catalog.Access, error) {
 	if in := e.infra; in.instance == nil {
-		return x.catalog.SharedAccess(in.typ, in.Ref.Claim, x.claim.Namespace, x.env.Input("values"))
+		return x.catalog.SharedAccess(in.typ, in.Ref.Claim, cmp.Or(e.node.Shared.Namespace, x.claim.Namespace), x.env.Input("values"))
 	}
 	return e.infra.instance.Access, nil
 }

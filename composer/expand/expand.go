@@ -65,6 +65,7 @@ func Claim(c *catalog.Catalog, cl claim.Claim, environment string) (*graph.Graph
 	x.prepareWorkloads()
 	x.prepareVolumes()
 	x.prepareManifests()
+	x.prepareExports()
 	x.prepareCredentials()
 	x.prepareIdentity()
 	x.prepareOffloading()

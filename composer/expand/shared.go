@@ -17,11 +17,15 @@ func (x *expansion) prepareRef(e *entry) {
 		}
 	}
 	convert(e.data, in)
-	if in.Ref.Claim == x.claim.Name {
+	namespace, _ := object(e.data, "ref")["namespace"].(string)
+	if namespace == x.claim.Namespace {
+		namespace = ""
+	}
+	if in.Ref.Claim == x.claim.Name && namespace == "" {
 		x.problems.Add(at.Field("claim"), "is this claim; refer to infra.%s directly", in.Ref.Key)
 	}
 	e.node.Kind = graph.SharedEntry
-	e.node.Shared = graph.SharedRef{Claim: in.Ref.Claim, Node: infraField + "." + in.Ref.Key, Type: in.Ref.Type}
+	e.node.Shared = graph.SharedRef{Namespace: namespace, Claim: in.Ref.Claim, Node: infraField + "." + in.Ref.Key, Type: in.Ref.Type}
 	if in.typ = x.types[in.Ref.Type]; in.typ == nil && in.Ref.Type != "" {
 		x.problems.Add(at.Field("type"), "there is no type %q%s", in.Ref.Type, hint(in.Ref.Type, x.types))
 	}

@@ -77,6 +77,8 @@ func (x *expansion) mount(e *entry, volume map[string]any, at claim.Path, users 
 	switch other := users[from]; {
 	case from.broken:
 		e.broken = true
+	case from.node.Shared.Namespace != "":
+		x.problems.Add(at, "%s is in the namespace %s, and a pod can mount only a volume of its own; share a bucket or a database instead", id, from.node.Shared.Namespace)
 	case from.node.Kind.IsShared():
 		x.problems.Add(at, "%s is another claim's; mount its volume by name, with persistentVolumeClaim", id)
 	case name == "" || mode == "":

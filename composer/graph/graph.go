@@ -234,6 +234,8 @@ type Protection struct {
 	Manual    bool     `json:"manual,omitempty"`
 	Suspend   bool     `json:"suspend,omitempty"`
 	ShareWith []string `json:"shareWith,omitempty"`
+	// Export is what those of ShareWith that are in other namespaces may have.
+	Export Export `json:"export,omitzero"`
 	// Delegated says that the data is among what the node's controller applies, and that
 	// the controller is told what to leave, or that it is behind the entry's other node.
 	// The node's own objects come and go as a workload's do.
@@ -250,12 +252,16 @@ type State struct {
 	Observed bool `json:"observed,omitempty"`
 }
 
-// A SharedRef names a node of another claim in the namespace.
+// A SharedRef names a node of another claim.
 type SharedRef struct {
-	Claim string `json:"claim,omitempty"`
-	Node  string `json:"node,omitempty"`
+	// Namespace is set only if it is not this claim's.
+	Namespace string `json:"namespace,omitempty"`
+	Claim     string `json:"claim,omitempty"`
+	Node      string `json:"node,omitempty"`
 	// Type is the one that this claim expects, if it said.
 	Type string `json:"type,omitempty"`
+	// Needs is what this claim uses of a node in another namespace.
+	Needs Export `json:"needs,omitzero"`
 }
 
 // A Placement says which peers some of a node's pods may run on.

@@ -58,6 +58,8 @@ var formats = map[string]format{
 	"label": matching(labelPattern, "a name: up to 63 lower-case letters, digits and hyphens").format(),
 	"claimName": matching(`^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$`,
 		"a name: up to 63 lower-case letters, digits and hyphens, starting with a letter").format(),
+	"claimRef": matching(`^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?/)?`+labelPattern[1:],
+		"a claim's name, or <namespace>/<claim>, in lower-case letters, digits and hyphens").format(),
 	// The catalog tells these four apart, to keep claims away from the platform's own.
 	"objectName":     objectName.format(),
 	"secretName":     objectName.format(),

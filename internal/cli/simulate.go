@@ -28,7 +28,7 @@ func newSimulate() *cobra.Command {
 
 The composer is the real one; the cluster and its controllers are simulated.
 Outputs are placeholders that never change, and every approval is given.
-Claims of one namespace are rolled out together, and --fail applies to each.
+Claims that can affect each other are rolled out together, and --fail applies to each.
 It exits with 1 if a claim does not end Ready, unless --fail asked for that.`,
 		Example: `  purlin simulate examples/hello
   purlin simulate new.yaml --from old.yaml --fail infra.db`,

@@ -60,6 +60,7 @@ func newVet() *cobra.Command {
 			return err
 		}
 		read.Problems = append(read.Problems, claimfile.Clashes(read.Claims)...)
+		read.Problems = append(read.Problems, claimfile.Unshared(read.Claims)...)
 		warnings := warningsOf(read.Claims)
 		if len(warnings) > 0 && !output.isJSON() {
 			fmt.Fprintln(cmd.ErrOrStderr(), "warning: "+strings.ReplaceAll(warnings.Error(), "\n", "\nwarning: "))

@@ -130,6 +130,8 @@ func (c *Client) removalOf(ctx context.Context, o resource.Object, usages []reso
 		return say(reasonInUse, "stays until "+foreign+" no longer uses it")
 	case !o.Terminating() && own != "":
 		return say(claim.ReasonStillNeeded, "stays until "+own+" has gone")
+	case !o.Terminating() && exportedInUse(o, usages):
+		return say(reasonInUse, "stays until no claim of another namespace uses it; kubectl get usages -A -l "+claim.LabelOfNamespace+"="+namespaceOf(o)+" lists those")
 	case !o.Terminating():
 		return say(reasonDeleting, "waits for the garbage collector")
 	case kindOf(o.Ref()) != terraformKind:
@@ -148,6 +150,7 @@ func usersOf(o resource.Object, usages []resource.Object) (own, foreign string) 
 	for _, u := range usages {
 		switch owner := u.Label(claim.LabelClaim); {
 		case u.Text("spec", "of", "kind") != o.Ref().Kind || u.Text("spec", "of", "resourceRef", "name") != o.Ref().Name:
+		case u.Label(claim.LabelOfNamespace) != "": // It is of a namesake elsewhere.
 		case owner == o.Label(claim.LabelClaim):
 			nodes = append(nodes, u.Label(claim.LabelNode))
 		case owner != "":
@@ -160,6 +163,15 @@ func usersOf(o resource.Object, usages []resource.Object) (own, foreign string) 
 		return strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", ")
 	}
 	return join(nodes), join(others)
+}
+
+// exportedInUse reports whether something that this namespace does not show holds an object of an
+// entry that is exported. A tenant cannot list the Usages of others, but sees that of its export's Secret.
+func exportedInUse(o resource.Object, usages []resource.Object) bool {
+	return o.Label("crossplane.io/in-use") != "" && slices.ContainsFunc(usages, func(u resource.Object) bool {
+		return u.Label(claim.LabelClaim) == o.Label(claim.LabelClaim) && u.Label(claim.LabelNode) == o.Label(claim.LabelNode) &&
+			u.Text("spec", "of", "kind") == "Secret" && strings.Contains(u.Text("spec", "of", "resourceRef", "name"), "-export-")
+	})
 }
 
 // destroyError returns why a Terraform object that is being deleted has failed to go, or "".

@@ -204,6 +204,47 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: purlin-namespace-exports
+spec:
+  failurePolicy: Ignore
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - '*'
+      operations:
+      - DELETE
+      resources:
+      - namespaces
+  paramKind:
+    apiVersion: v1
+    kind: Secret
+  validations:
+  - expression: has(oldObject.metadata.deletionTimestamp)
+    messageExpression: '''the namespace has an entry that other namespaces may still
+      use, by the Secret '' + params.metadata.name + ''; see which with kubectl get
+      usages -A -l platform.purlin.dev/of-namespace='' + oldObject.metadata.name +
+      '''''
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: purlin-namespace-exports
+spec:
+  paramRef:
+    parameterNotFoundAction: Allow
+    selector:
+      matchLabels:
+        platform.purlin.dev/export: "true"
+  policyName: purlin-namespace-exports
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: purlin-definition
 spec:
   failurePolicy: Ignore

@@ -72,6 +72,7 @@ var samples = map[string][]any{
 	"importId":         {"given", "a.b", "A_b"},
 	"metricName":       {"rps", "a.b|c:d"},
 	"storage":          {"1Mi", "20Gi", "1.5G", "1e9"},
+	"claimRef":         {"a", "b", "other/a"},
 	"subPath":          {"a", "a/b/", ".", "a..b", "..a"},
 
 	"label":   {"a", "b"},
@@ -87,6 +88,7 @@ var samples = map[string][]any{
 	"port":      {"http", "grpc"},
 	"dependsOn": {"infra.assets", "app", "infra.spare"},
 	"access":    {"read", "readWrite"},
+	"outputs":   {"name", "arn", "host", "url"},
 	"":          {"", "text", "two\nlines", "$(infra.assets.name)", "a $(claim.name)", "$(secrets.given.key)", "$(configs.given.key)", "a $(secrets.given.key|json)", "$(pod.name)", "$(app.address)", "$(A)"},
 }
 

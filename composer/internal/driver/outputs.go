@@ -26,6 +26,12 @@ type Outputs struct {
 	Plan *tfplan.Plan
 	// Owner is the object of another claim that they come from. The node's dependants hold a Usage on it.
 	Owner claim.ObjectRef
+	// Uses is Owner for a claim of another namespace.
+	Uses []Use
+	// Upstream holds the EntryDigest of each entry of another claim that they depend on.
+	Upstream []string
+	// Withheld says that another tenant has not given what the node needs, so that no override opens its gate.
+	Withheld bool
 }
 
 // A Value is one output.

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/purlin-dev/purlin/composer/change"
-	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/internal/health"
 )
@@ -38,7 +37,7 @@ type Record struct {
 	Needs         []string `json:"needs,omitempty"`
 	PreviousNeeds []string `json:"lingers,omitempty"`
 	// Uses holds the objects of other claims that it needs.
-	Uses []claim.ObjectRef `json:"uses,omitempty"`
+	Uses []Use `json:"uses,omitempty"`
 
 	// LastHealthy is the last revision that passed, until this one does.
 	LastHealthy string `json:"good,omitempty"`

@@ -37,12 +37,14 @@ type View interface {
 	// RetryToken returns the token of the last `purlin retry` of a node.
 	RetryToken(*Node) string
 
-	// Get and List ask for objects in the claim's namespace. Nothing that a claim
-	// says ever picks the namespace of a query.
+	// Get and List ask for objects in the claim's namespace.
 	Get(claim.ObjectRef) (found resource.Object, answered bool)
 	List(kind claim.ObjectRef, labels map[string]string) (found []resource.Object, answered bool)
 	// ListCluster asks for the objects of a kind in the whole cluster.
 	ListCluster(kind claim.ObjectRef, labels map[string]string) (found []resource.Object, answered bool)
+	// Exported is the only query whose namespace a claim picks. It asks for the Secrets in which an
+	// entry of another namespace is exported to this claim and, only once there is one, for their owner.
+	Exported(graph.SharedRef) (owner resource.Object, secrets []resource.Object, answered bool)
 	// Installed reports whether the cluster serves a kind. To ask for objects of
 	// one that it does not serve fails the reconcile.
 	Installed(kind claim.ObjectRef) (yes, answered bool)

@@ -56,7 +56,7 @@ func wants(s *driver.Step, o *driver.Object) bool {
 			return wanted.Key == o.Key || o.Record.Naming != "" && wanted.Record.Naming == o.Record.Naming && wanted.Record.Key == o.Record.Key
 		})
 	}
-	if in(s.Objects) || s.Receipt != nil && s.Receipt.Key == o.Key || o.Record.Key == exportKey || o.Record.Key == driver.FuseKey {
+	if in(s.Objects) || s.Receipt != nil && s.Receipt.Key == o.Key || forOthers(o) || o.Record.Key == driver.FuseKey {
 		return true
 	}
 	return s.Wanted != nil && (in(s.Wanted.Objects) || slices.ContainsFunc(s.Wanted.Stages, func(stage driver.Stage) bool { return in(stage.Bound) }))

@@ -14,7 +14,7 @@ import (
 
 // podContent reports whether an object is named by its data, and is no runner's input.
 func podContent(o *driver.Object) bool {
-	return o.Record.Naming == graph.ByContent && o.Record.Role == "" && o.Record.Key != exportKey
+	return o.Record.Naming == graph.ByContent && o.Record.Role == "" && !forOthers(o)
 }
 
 // names reports whether an object, or what it would roll back to, refers to some content.

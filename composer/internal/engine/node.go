@@ -162,7 +162,7 @@ func (r *reconciler) markObsolete(objects []*driver.Object) {
 // override opens a node's gate on its last outputs, until the time that the annotation names.
 func (r *reconciler) override(n *node) {
 	text := r.entry(claim.AnnotationOverride, n.ID)
-	if text == "" {
+	if text == "" || n.Current.Withheld {
 		return
 	}
 	until, err := time.Parse(time.RFC3339, text)

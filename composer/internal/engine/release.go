@@ -77,8 +77,9 @@ func (r *reconciler) edgesOf(n *node) driver.Record {
 	for _, id := range n.Needs {
 		need := r.byID[id]
 		if edges.Needs = append(edges.Needs, need.StableID); need.Current.Owner.Name != "" {
-			edges.Uses = append(edges.Uses, need.Current.Owner)
+			edges.Uses = append(edges.Uses, driver.Use{ObjectRef: need.Current.Owner})
 		}
+		edges.Uses = append(edges.Uses, need.Current.Uses...)
 	}
 	if n.Settled && !n.interim {
 		return edges

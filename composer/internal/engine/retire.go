@@ -9,11 +9,15 @@ import (
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/internal/driver"
+	"github.com/purlin-dev/purlin/composer/resource"
 )
 
 // inUseLabel is Crossplane's mark on an object that a Usage names. To drop such
 // an object wedges the claim: the delete is denied, and nothing else is applied.
 const inUseLabel = "crossplane.io/in-use"
+
+// refusedAnnotation is Crossplane's mark on an object whose deletion it has ever denied.
+const refusedAnnotation = "usage.crossplane.io/deletion-attempt-with-policy"
 
 // retire drops what is obsolete, and returns the Usages to send.
 //
@@ -62,13 +66,24 @@ func (r *reconciler) retire() map[string]usage {
 }
 
 func (r *reconciler) inUse(o *driver.Object) bool {
-	return r.usageOf(o) || o.Live.Label(inUseLabel) != ""
+	return r.usageOf(o) || o.Live.Label(inUseLabel) != "" && !r.labelLeftBehind(o)
+}
+
+// labelLeftBehind reports whether Crossplane's label has outlasted an object's Usages. It does when the last
+// two go at once, as those of another claim's workloads do: each sees the other, and leaves the label to it.
+// If we are wrong, Crossplane refuses the deletion and notes that on the object, which is then sent again.
+func (v *view) labelLeftBehind(o *driver.Object) bool {
+	if n := v.byStableID[o.Record.Node]; n != nil && !n.isShared() || o.Live.Annotation(refusedAnnotation) != "" {
+		return false
+	}
+	usages, answered := v.usagesOn(o)
+	return answered && len(usages) == 0
 }
 
 // usageOf reports whether one of the claim's Usages names an object.
 func (r *reconciler) usageOf(o *driver.Object) bool {
 	for _, u := range r.usages {
-		if driver.Is(u.of, o.Ref) && u.of.Name == o.Ref.Name {
+		if u.of.Name == o.Ref.Name && u.of.Namespace == "" && driver.Is(u.of.ObjectRef, o.Ref) {
 			return true
 		}
 	}
@@ -216,25 +231,35 @@ func (r *reconciler) unreleasedServer() string {
 	return ""
 }
 
+// usagesOn returns the Usages that name an object: all in this namespace, and those of claims in others.
+func (v *view) usagesOn(o *driver.Object) (usages []resource.Object, answered bool) {
+	here, listed := v.List(usageKind, nil)
+	elsewhere, answered := v.ListCluster(usageKind, map[string]string{claim.LabelOfNamespace: v.namespace})
+	return slices.DeleteFunc(slices.Concat(here, elsewhere), func(live resource.Object) bool {
+		of := readUsage(live).of
+		return driver.KeyOf(of.ObjectRef) != o.Key || of.Namespace != "" && of.Namespace != v.namespace
+	}), listed && answered
+}
+
 // foreignUser names what holds a Usage on an object, apart from this claim.
 func (v *view) foreignUser(o *driver.Object) string {
 	if o.Live.Label(inUseLabel) == "" {
 		return ""
 	}
-	all, _ := v.List(usageKind, nil)
+	all, _ := v.usagesOn(o)
 	var users []string
 	for _, live := range all {
-		owner := live.Label(claim.LabelClaim)
-		switch {
-		case driver.KeyOf(readUsage(live).of) != o.Key || owner == v.name:
-		case owner != "":
-			users = append(users, "the claim "+owner)
-		default:
+		switch owner := live.Label(claim.LabelClaim); {
+		case owner == "":
 			users = append(users, live.Ref().String())
+		case live.Label(claim.LabelOfNamespace) != "":
+			users = append(users, "the claim "+graph.Qualified(live.Text("metadata", "namespace"), owner))
+		case owner != v.name:
+			users = append(users, "the claim "+owner)
 		}
 	}
 	slices.Sort(users)
-	return strings.Join(slices.Compact(users), ", ")
+	return few(slices.Compact(users))
 }
 
 // destroyFailure explains an object whose controller cannot finish deleting it.

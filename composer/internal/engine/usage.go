@@ -15,8 +15,9 @@ var usageKind = claim.ObjectRef{APIVersion: "protection.crossplane.io/v1beta1", 
 // A usage keeps `of` from being deleted before `by` is gone. The function is not
 // called for a deleted claim, so these are all that orders its teardown.
 type usage struct {
-	name   string
-	by, of claim.ObjectRef
+	name string
+	by   claim.ObjectRef
+	of   driver.Use
 	// node is the stable id of `by`.
 	node string
 }
@@ -26,7 +27,8 @@ func readUsage(live resource.Object) usage {
 		s := live.Map("spec", name)
 		return claim.ObjectRef{APIVersion: s.Text("apiVersion"), Kind: s.Text("kind"), Name: s.Text("resourceRef", "name")}
 	}
-	return usage{name: live.Ref().Name, by: side("by"), of: side("of"), node: live.Label(claim.LabelNode)}
+	of := driver.Use{ObjectRef: side("of"), Namespace: live.Text("spec", "of", "resourceRef", "namespace")}
+	return usage{name: live.Ref().Name, by: side("by"), of: of, node: live.Label(claim.LabelNode)}
 }
 
 // sweepUsages finds the Usages that a restore has left with no owner, so that nothing would ever delete them.
@@ -46,7 +48,7 @@ func (u usage) key() string {
 
 // usageManifest gives the same for a Usage that is wanted as for one that is only held.
 func (r *reconciler) usageManifest(u usage) resource.Object {
-	used := r.kinds[groupKindOf(u.of)]
+	used := r.kinds[groupKindOf(u.of.ObjectRef)]
 	side := func(o claim.ObjectRef) map[string]any {
 		return map[string]any{"apiVersion": o.APIVersion, "kind": o.Kind, "resourceRef": map[string]any{"name": o.Name}}
 	}
@@ -54,7 +56,11 @@ func (r *reconciler) usageManifest(u usage) resource.Object {
 		"apiVersion": usageKind.APIVersion,
 		"kind":       usageKind.Kind,
 		"metadata":   map[string]any{"name": u.name, "labels": map[string]any{claim.LabelClaim: r.name, claim.LabelNode: u.node}},
-		"spec":       map[string]any{"by": side(u.by), "of": side(u.of), "replayDeletion": used != nil && used.Replay},
+		"spec":       map[string]any{"by": side(u.by), "of": side(u.of.ObjectRef), "replayDeletion": used != nil && used.Replay && u.of.Namespace == ""},
+	}
+	if u.of.Namespace != "" {
+		m.Set(u.of.Namespace, "spec", "of", "resourceRef", "namespace")
+		m.Set(u.of.Namespace, "metadata", "labels", claim.LabelOfNamespace)
 	}
 	by := r.leaving[driver.KeyOf(u.by)]
 	if sent := r.sent[driver.KeyOf(u.by)]; sent != nil {
@@ -77,7 +83,7 @@ func (r *reconciler) wantedUsages(objects []*driver.Object, byNode map[string][]
 			continue
 		}
 		for _, of := range r.usedBy(by, byNode, edges) {
-			u := usage{name: digest.Name(by.Ref.Name, digest.Of(driver.DigestDigits, by.Key, driver.KeyOf(of)), maxLabel), by: by.Ref, of: of, node: by.Record.Node}
+			u := usage{name: digest.Name(by.Ref.Name, digest.Of(driver.DigestDigits, by.Key, of.Key()), maxLabel), by: by.Ref, of: of, node: by.Record.Node}
 			_, exists := r.usages[u.key()]
 			if exists {
 				wanted[u.key()] = u
@@ -94,11 +100,11 @@ func (r *reconciler) wantedUsages(objects []*driver.Object, byNode map[string][]
 			wanted[key], r.moving = u, true // Crossplane deletes only what it controls, so it must first take this back.
 		}
 		if _, kept := wanted[key]; kept {
-			inForce[driver.KeyOf(u.by)] = append(inForce[driver.KeyOf(u.by)], driver.KeyOf(u.of))
+			inForce[driver.KeyOf(u.by)] = append(inForce[driver.KeyOf(u.by)], u.of.Key())
 		}
 	}
 	for _, u := range added {
-		if inForce.add(driver.KeyOf(u.by), driver.KeyOf(u.of)) {
+		if inForce.add(driver.KeyOf(u.by), u.of.Key()) {
 			wanted[u.key()] = u
 		}
 	}
@@ -117,18 +123,18 @@ func (r *reconciler) stays(o *driver.Object) bool {
 //
 // A retained object outlives its claim, so a Usage of its own would never let
 // the claim's other objects go. It holds one only on those of other claims.
-func (r *reconciler) usedBy(by *driver.Object, byNode map[string][]*driver.Object, edges dag) []claim.ObjectRef {
+func (r *reconciler) usedBy(by *driver.Object, byNode map[string][]*driver.Object, edges dag) []driver.Use {
 	if outlivesClaim(by) {
 		return by.Record.Uses
 	}
-	var used []claim.ObjectRef
+	var used []driver.Use
 	collect := func(stableID string, role graph.Role) (goes bool) {
 		for _, o := range byNode[stableID] {
 			if o.Record.Role != role {
 				continue
 			}
 			if goes = goes || !outlivesClaim(o); r.stays(o) && !r.leftOver(o) {
-				used = append(used, o.Ref)
+				used = append(used, driver.Use{ObjectRef: o.Ref})
 			}
 		}
 		return goes

@@ -128,6 +128,19 @@ func (v *view) ListCluster(kind claim.ObjectRef, labels map[string]string) ([]re
 	return v.ask(resource.Query{APIVersion: kind.APIVersion, Kind: kind.Kind, Labels: labels})
 }
 
+// Exported does not ask for an owner that has not named this claim. Crossplane watches what is asked
+// for, and names the busiest such object in the claim's condition Responsive, which would show that it exists.
+func (v *view) Exported(r graph.SharedRef) (owner resource.Object, secrets []resource.Object, answered bool) {
+	secrets, answered = v.ask(resource.Query{APIVersion: "v1", Kind: "Secret", Namespace: r.Namespace, Labels: map[string]string{
+		claim.LabelClaim: r.Claim, claim.LabelNode: r.Node, graph.ExportLabel(graph.Qualified(v.namespace, v.name)): "true",
+	}})
+	if len(secrets) == 0 {
+		return nil, nil, answered
+	}
+	owner, answered = first(v.ask(resource.Query{APIVersion: claim.APIVersion, Kind: claim.Kind, Namespace: r.Namespace, Name: r.Claim}))
+	return owner, secrets, answered
+}
+
 // Installed asks for a schema, which is large, only while no object of the kind is observed.
 func (v *view) Installed(kind claim.ObjectRef) (yes, answered bool) {
 	if builtin(kind) || v.observedKinds[kindOf(kind)] {
@@ -149,7 +162,7 @@ func builtin(kind claim.ObjectRef) bool {
 
 func (v *view) StatusOf(other resource.Object) claim.Status {
 	// A list and a single object may have been read at different times.
-	key := other.Text("metadata", "name") + "/" + other.Text("metadata", "resourceVersion")
+	key := other.Text("metadata", "namespace") + "/" + other.Text("metadata", "name") + "/" + other.Text("metadata", "resourceVersion")
 	status, read := v.statuses[key]
 	if !read {
 		if status = claim.StatusOf(other); v.statuses == nil {

@@ -75,6 +75,13 @@ func refusals() []refusal {
 		unless:  terminating + " || !" + marked("annotations", claim.AnnotationGenerated),
 		message: "the generated Secret ' + params.metadata.name + ' " + wouldBeLost("secret"),
 	}, {
+		// A Usage keeps the entry's own objects, but not the pods and volumes that an operator has made for them.
+		name: "purlin-namespace-exports", rules: namespaces,
+		paramKind: object{"apiVersion": "v1", "kind": "Secret"}, paramRef: object{"selector": object{"matchLabels": object{claim.LabelExport: "true"}}},
+		unless: terminating,
+		message: "the namespace has an entry that other namespaces may still use, by the Secret ' + params.metadata.name + '; see which with kubectl get usages -A -l " +
+			claim.LabelOfNamespace + "=' + oldObject.metadata.name + '",
+	}, {
 		// A policy sees the claims of one namespace at most, so it cannot know that there are none.
 		name: "purlin-definition",
 		rules: []object{

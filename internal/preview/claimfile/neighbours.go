@@ -99,3 +99,33 @@ func Clashes(claims []Claim) claim.Problems {
 	}
 	return all
 }
+
+// Unshared returns a problem for each ref that needs more than its owner in another namespace
+// gives it. It leaves out an owner that is not given, is invalid, or may never meet its user.
+func Unshared(claims []Claim) claim.Problems {
+	overlaid, owners := Overlaid(claims), map[[2]string]*graph.Graph{}
+	meets := func(c Claim) bool { return c.Graph != nil && !c.unplaced && !overlaid[c.Namespace] }
+	for _, c := range claims {
+		if meets(c) {
+			owners[[2]string{c.Namespace, c.Name}] = c.Graph
+		}
+	}
+	var all claim.Problems
+	for _, c := range claims {
+		if !meets(c) {
+			continue
+		}
+		var problems claim.Problems
+		for _, n := range c.Graph.Nodes {
+			owner := owners[[2]string{n.Shared.Namespace, n.Shared.Claim}]
+			if owner == nil {
+				continue
+			}
+			if why := n.Shared.ObjectionTo(owner, graph.Qualified(c.Namespace, c.Name)); why != "" {
+				problems.AddKey(claim.Path{"spec"}.Field(strings.Split(n.ID, ".")...).Field("ref"), "%s", why)
+			}
+		}
+		all = append(all, c.Locate(problems)...)
+	}
+	return all
+}

@@ -57,7 +57,7 @@ func Outline(g *graph.Graph) Claim {
 func what(n *graph.Node) string {
 	switch {
 	case n.Kind == graph.SharedEntry:
-		return n.Shared.Node + " of " + n.Shared.Claim
+		return n.Shared.String()
 	case n.Kind.IsShared():
 		return "of the namespace"
 	case n.OwnsData() && n.Protection.Type != n.ID:

@@ -97,7 +97,7 @@ func compareGroup(group []*simulate.Pair) ([]Claim, error) {
 			claims = append(claims, c)
 			continue
 		}
-		if c.Nodes, err = nodesOf(p, sure, possible); err != nil {
+		if c.Nodes, err = nodesOf(p, sure[p.Namespace], possible[p.Namespace]); err != nil {
 			return nil, err
 		}
 		switch {

@@ -115,11 +115,12 @@ func settings(n *graph.Node) map[string]any {
 	s["canary"], s["outputs"], s["sensitiveOutputs"] = list(steps), list(plain), list(secrets)
 	if d := n.Protection; d != nil {
 		s["type"], s["suspend"], s["shareWith"] = d.Type, d.Suspend, list(d.ShareWith)
+		s["export.outputs"], s["export.access"] = list(d.Export.Outputs), list(slices.Sorted(maps.Keys(d.Export.Access)))
 		s["deletionPolicy"] = map[bool]string{true: "Delete", false: "Retain"}[d.Delete]
 		s["approval"] = map[bool]string{true: "Manual", false: "Auto"}[d.Manual]
 	}
 	if b := n.Shared; n.Kind == graph.SharedEntry {
-		s["ref"], s["type"] = b.Node+" of "+b.Claim, b.Type
+		s["ref"], s["type"] = b.String(), b.Type
 	}
 	return s
 }

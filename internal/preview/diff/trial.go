@@ -14,7 +14,11 @@ import (
 )
 
 // A trial is what can be read from a simulated change, by claim and node.
-type trial struct{ outcomes map[[2]string]*outcome }
+type trial struct {
+	outcomes map[[2]string]*outcome
+	// namespaces holds the trial of each namespace in the group, this one's too.
+	namespaces map[string]*trial
+}
 
 // An outcome is what happened to one node.
 type outcome struct {
@@ -31,13 +35,26 @@ func restless(terraform resource.Object, name string, _ bool) any {
 	return fmt.Sprintf("%s/%s/%.4x", simulate.MadeUp, name, sha256.Sum256([]byte(inputs)))
 }
 
-func try(group []*simulate.Pair, output func(resource.Object, string, bool) any) (*trial, error) {
+func try(group []*simulate.Pair, output func(resource.Object, string, bool) any) (map[string]*trial, error) {
 	simulated, err := simulate.Try(group, nil, output)
 	if err != nil {
 		return nil, err
 	}
-	t := &trial{outcomes: map[[2]string]*outcome{}}
+	all := map[string]*trial{}
 	for _, p := range group {
+		if all[p.Namespace] == nil {
+			all[p.Namespace] = &trial{outcomes: map[[2]string]*outcome{}, namespaces: all}
+			all[p.Namespace].read(simulated.In(p.Namespace), group)
+		}
+	}
+	return all, nil
+}
+
+func (t *trial) read(simulated *simulate.Trial, group []*simulate.Pair) {
+	for _, p := range group {
+		if p.Namespace != simulated.Namespace {
+			continue
+		}
 		for _, s := range simulated.Before[p.Name].Nodes {
 			t.of(p.Name, s.ID).before = s
 		}
@@ -59,7 +76,6 @@ func try(group []*simulate.Pair, output func(resource.Object, string, bool) any)
 			o.objects = append(o.objects, left)
 		}
 	}
-	return t, nil
 }
 
 func (t *trial) of(name, id string) *outcome {
@@ -103,7 +119,8 @@ func action(a simulate.Action) func(simulate.Event) bool {
 func (t *trial) appliedSources(g *graph.Graph, n *graph.Node) []string {
 	return slices.DeleteFunc(sources(n), func(id string) bool {
 		if from := g.Node(id); from != nil && from.Kind.IsShared() {
-			return !t.did(from.Shared.Claim, from.Shared.Node, action(simulate.Applied))
+			owners := t.namespaces[cmp.Or(from.Shared.Namespace, g.Namespace)]
+			return owners == nil || !owners.did(from.Shared.Claim, from.Shared.Node, action(simulate.Applied))
 		}
 		return !t.did(g.Name, id, action(simulate.Applied))
 	})

@@ -101,6 +101,8 @@ func (r *run) resolve(ctx context.Context, g *graph.Graph, n *graph.Node) *resul
 		err = r.plan(ctx, g, n, res)
 	case n.Kind == graph.Empty:
 		res.keepConstants(n)
+	case n.Shared.Namespace != "":
+		err = r.exportedOutputs(ctx, g, n.Shared, res)
 	case n.Kind == graph.SharedEntry:
 		err = r.sharedOutputs(ctx, g, n.Shared, res)
 	}

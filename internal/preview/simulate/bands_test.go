@@ -56,7 +56,7 @@ func TestBandsChangeNothingThatHappensToANode(t *testing.T) {
 			happened := func(unbanded bool) (lines map[string][]string, reads int) {
 				trial := &Trial{Cluster: New("default"), Before: map[string]claim.Status{}}
 				trial.unbanded, trial.Output = unbanded, rippling(trial.Cluster)
-				g.Expect(trial.run([]*Pair{{Name: "a", Before: tc.before, After: edited}}, tc.failing)).To(Succeed())
+				g.Expect(trials{"default": trial}.run([]*Pair{{Namespace: "default", Name: "a", Before: tc.before, After: edited}}, tc.failing)).To(Succeed())
 				story := trial.tell(edited)
 				lines = map[string][]string{"": {string(story.Phase), story.Message}}
 				for _, line := range slices.Concat(story.Steps...) {

@@ -49,6 +49,9 @@ type Cluster struct {
 	// Changes holds, by claim, each change that the composer reported while the cluster settled.
 	Changes map[string][]change.Change
 
+	// namespaces holds every namespace of the cluster by name, once it has more than this one.
+	namespaces map[string]*Cluster
+
 	objects map[id]resource.Object
 	// cache is what Crossplane's informers have seen.
 	cache map[id]resource.Object
@@ -199,7 +202,7 @@ func (c *Cluster) Delete(kind, name string) bool {
 	if o == nil || o.Terminating() {
 		return true
 	}
-	if o.Label(inUse) != "" && slices.ContainsFunc(c.List(usageKind), func(u resource.Object) bool { return side(u, "of") == id{kind, name} }) {
+	if o.Label(inUse) != "" && c.inUse()[id{kind, name}] {
 		return false
 	}
 	c.Log = append(c.Log, Event{Action: Deleted, Object: o})

@@ -32,10 +32,7 @@ var controllers = map[string]func(c *Cluster, o resource.Object) resource.Object
 // If only is not nil, it picks the objects that move.
 func (c *Cluster) Tick(only func(resource.Object) bool) bool {
 	before := c.serial + len(c.Log)
-	c.used = map[id]bool{}
-	for _, u := range c.List(usageKind) {
-		c.used[side(u, "of")] = true
-	}
+	c.used = c.inUse()
 	for _, o := range c.List("") {
 		if o = c.objects[idOf(o.Ref())]; o != nil && (only == nil || only(o)) {
 			c.tick(c.protect(o))

@@ -46,7 +46,9 @@ type Reconciliation struct {
 // delete what it left out, apply the rest, write the status. An error is a
 // response on which the real one would be stuck.
 func (c *Cluster) Reconcile(name string, f Faults) (Reconciliation, error) {
-	c.sync(f.Stale)
+	for _, namespace := range c.all() {
+		namespace.sync(f.Stale)
+	}
 	cl, before := c.claims[name], c.serial+len(c.Log)
 	r := Reconciliation{Request: composer.Request{
 		Claim: withRefs(c.Get(claim.Kind, name), cl), Graph: cl.graph, Invalid: cl.invalid, Observed: map[string]resource.Object{}, Now: c.Now,
@@ -114,7 +116,7 @@ func (c *Cluster) call(cl *composite, r *Reconciliation) error {
 			if !q.Schema && slices.Contains(c.Uninstalled, q.Kind) {
 				return fmt.Errorf("the composer asked for the kind %s, which is not installed", q.Kind)
 			}
-			r.Request.Answers[key] = c.answer(q)
+			r.Request.Answers[key] = c.answerAnywhere(q)
 		}
 		c.calls++
 		r.Request.Entropy = sha256.Sum256(fmt.Append(nil, c.calls))

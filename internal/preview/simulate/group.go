@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/purlin-dev/purlin/composer/claim"
@@ -27,13 +28,12 @@ func Groups(pairs []*Pair) [][]*Pair {
 		}
 		return i
 	}
-	holders := map[[2]string]int{}
+	holders := map[tie]int{}
 	for i, p := range pairs {
 		if leads[i] = i; p.Alone {
 			continue
 		}
-		for _, tie := range slices.Concat(ties(p.Before), ties(p.After), []string{claim.Kind + " " + p.Name}) {
-			key := [2]string{p.Namespace, tie}
+		for _, key := range slices.Concat(ties(p.Before), ties(p.After), []tie{{p.Namespace, claim.Kind + " " + p.Name}}) {
 			if other, held := holders[key]; held {
 				a, b := first(other), first(i)
 				leads[max(a, b)] = min(a, b)
@@ -49,20 +49,23 @@ func Groups(pairs []*Pair) [][]*Pair {
 	return slices.DeleteFunc(groups, func(group []*Pair) bool { return len(group) == 0 })
 }
 
-// ties names what a claim makes or shares in its namespace.
-func ties(c *claimfile.Claim) []string {
+// A tie is something that only one claim of a namespace can be or have.
+type tie struct{ namespace, what string }
+
+// ties names what a claim makes or shares.
+func ties(c *claimfile.Claim) []tie {
 	if c == nil || c.Graph == nil {
 		return nil
 	}
-	var all []string
+	var all []tie
 	for object := range c.Names() {
-		all = append(all, object.String())
+		all = append(all, tie{c.Namespace, object.String()})
 	}
 	for _, n := range c.Graph.Nodes {
 		if n.ID == graph.Offloading {
-			all = append(all, n.ID)
+			all = append(all, tie{c.Namespace, n.ID})
 		} else if n.Kind.IsShared() {
-			all = append(all, claim.Kind+" "+n.Shared.Claim)
+			all = append(all, tie{cmp.Or(n.Shared.Namespace, c.Namespace), claim.Kind + " " + n.Shared.Claim})
 		}
 	}
 	return all

@@ -34,6 +34,8 @@ func (c *Cluster) offline(cl claim.Claim, g *graph.Graph) {
 			c.AddPeer("peer", "AllowList")
 		}
 		switch {
+		case n.Shared.Namespace != "":
+			c.Neighbour(n.Shared.Namespace).export(g, n.Shared)
 		case !n.Kind.IsShared() || c.simulates(n.Shared):
 		case n.Shared.Claim != "":
 			c.lend(g, n)
@@ -119,11 +121,12 @@ func (c *Cluster) lend(g *graph.Graph, n *graph.Node) {
 	status := claim.StatusOf(c.Get(claim.Kind, b.Claim))
 	status.ObservedGeneration = 1
 	with := []string{g.Name}
+	var export *claim.Export
 	if shared := status.Node(b.Node).Shared; shared != nil {
-		with = append(with, shared.With...)
+		with, export = append(with, shared.With...), shared.Export
 	}
 	status.Nodes = append(slices.DeleteFunc(status.Nodes, func(s claim.NodeStatus) bool { return s.ID == b.Node }), claim.NodeStatus{
-		ID: b.Node, Phase: claim.Ready, Passed: "simulated", Shared: &claim.Shared{Type: b.Type, With: with, Open: true},
+		ID: b.Node, Phase: claim.Ready, Passed: "simulated", Shared: &claim.Shared{Type: b.Type, With: with, Open: true, Export: export},
 	})
 	outputs := map[string]json.RawMessage{}
 	maps.Copy(outputs, status.Outputs[strings.TrimPrefix(b.Node, "infra.")])
@@ -135,7 +138,7 @@ func (c *Cluster) lend(g *graph.Graph, n *graph.Node) {
 		status.Outputs = map[string]map[string]json.RawMessage{}
 	}
 	status.Outputs[strings.TrimPrefix(b.Node, "infra.")] = outputs
-	c.Put(With(newObject(claim.APIVersion, claim.Kind, b.Claim), status.Object(), "status"))
+	c.Put(With(c.standInFor(b.Claim), status.Object(), "status"))
 }
 
 // Restarts reports whether an event replaces running pods.

@@ -308,7 +308,8 @@ func (o *oracle) secretsStay(r simulate.Reconciliation, events []simulate.Event)
 // staysHome is promise 9. The simulator itself refuses to take over a stranger's object.
 func staysHome(r simulate.Reconciliation) error {
 	for _, q := range r.Response.Queries {
-		if q.Namespace != namespace && !q.Schema && !slices.Contains([]string{"Namespace", "Node", "VirtualNode", "ForeignCluster", "StorageClass"}, q.Kind) {
+		ofOurs := q.Kind == "Usage" && q.Labels[claim.LabelOfNamespace] == namespace
+		if q.Namespace != namespace && !q.Schema && !ofOurs && !slices.Contains([]string{"Namespace", "Node", "VirtualNode", "ForeignCluster", "StorageClass"}, q.Kind) {
 			return fmt.Errorf("promise 9: it asked for %s", q.Key())
 		}
 	}

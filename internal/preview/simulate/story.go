@@ -37,7 +37,7 @@ func Tell(pairs []*Pair, failing []string) ([]Story, error) {
 			return nil, err
 		}
 		for _, p := range group {
-			stories[slices.Index(pairs, p)] = t.tell(p.After)
+			stories[slices.Index(pairs, p)] = t.In(p.Namespace).tell(p.After)
 		}
 	}
 	return stories, nil

@@ -17,17 +17,30 @@ type Trial struct {
 	Before map[string]claim.Status
 	// Steps holds the change as each claim saw it, by name.
 	Steps map[string][]Step
+
+	group trials
 }
 
-// Try rolls out the old side of one of Groups, and then the new. What the failing
-// nodes are sent by the new side fails. output is the cluster's Output.
+// Try rolls out the old side of one of Groups, and then the new. What the failing nodes are sent
+// by the new side fails. output is the cluster's Output. The result is the namespace of the first claim.
 func Try(group []*Pair, failing []string, output func(resource.Object, string, bool) any) (*Trial, error) {
-	t := &Trial{Cluster: New(group[0].Namespace), Before: map[string]claim.Status{}}
-	t.Output = output
-	return t, t.run(group, failing)
+	first, all := New(group[0].Namespace), trials{}
+	for _, p := range group {
+		if all[p.Namespace] == nil {
+			all[p.Namespace] = &Trial{Cluster: first.Neighbour(p.Namespace), Before: map[string]claim.Status{}, group: all}
+			all[p.Namespace].Output = output
+		}
+	}
+	return all[first.Namespace], all.run(group, failing)
 }
 
-func (t *Trial) run(group []*Pair, failing []string) error {
+// In returns another namespace of the same group, or nil if none of its claims is there.
+func (t *Trial) In(namespace string) *Trial { return t.group[namespace] }
+
+// trials holds the namespaces of one group, by name.
+type trials map[string]*Trial
+
+func (all trials) run(group []*Pair, failing []string) error {
 	var resumed, before, after []claimfile.Claim
 	for _, p := range group {
 		if p.Before != nil && p.Before.Graph != nil {
@@ -37,28 +50,34 @@ func (t *Trial) run(group []*Pair, failing []string) error {
 			after = append(after, *p.After)
 		}
 	}
+	first := all[group[0].Namespace]
 	for _, claims := range [][]claimfile.Claim{resumed, before} {
-		t.apply(claims)
-		if _, err := t.settle(true); err != nil {
-			return fmt.Errorf("cannot simulate the old %s/%s: %w", t.Namespace, group[0].Name, err)
+		all.apply(claims)
+		if _, err := first.SettleAll(true); err != nil {
+			return fmt.Errorf("cannot simulate the old %s/%s: %w", first.Namespace, group[0].Name, err)
 		}
 	}
 	for _, c := range before {
-		t.Before[c.Name] = t.Status(c.Name)
+		all[c.Namespace].Before[c.Name] = all[c.Namespace].Status(c.Name)
 	}
 
-	t.Log = nil
-	clear(t.Changes)
-	t.failChanges(failing)
-	t.apply(after)
+	for _, t := range all {
+		t.Log = nil
+		clear(t.Changes)
+		t.failChanges(failing)
+	}
+	all.apply(after)
 	for _, p := range group {
 		if p.After == nil {
-			t.DeleteClaim(p.Name)
+			all[p.Namespace].DeleteClaim(p.Name)
 		}
 	}
-	var err error
-	if t.Steps, err = t.settle(true); err != nil {
-		return fmt.Errorf("cannot simulate %s/%s: %w", t.Namespace, group[0].Name, err)
+	steps, err := first.SettleAll(true)
+	if err != nil {
+		return fmt.Errorf("cannot simulate %s/%s: %w", first.Namespace, group[0].Name, err)
+	}
+	for namespace, t := range all {
+		t.Steps = steps[namespace]
 	}
 	return nil
 }
@@ -78,8 +97,9 @@ func withoutSuspend(c claimfile.Claim) claimfile.Claim {
 }
 
 // apply puts every claim in place first, so that none is taken for an owner from outside.
-func (t *Trial) apply(claims []claimfile.Claim) {
+func (all trials) apply(claims []claimfile.Claim) {
 	for _, c := range claims {
+		t := all[c.Namespace]
 		if t.claims[c.Name] == nil {
 			t.DeleteClaim(c.Name) // An owner that arrives takes the place of its stand-in.
 		}
@@ -87,7 +107,7 @@ func (t *Trial) apply(claims []claimfile.Claim) {
 	}
 	for _, c := range claims {
 		if c.Graph != nil {
-			t.offline(c.Claim, c.Graph)
+			all[c.Namespace].offline(c.Claim, c.Graph)
 		}
 	}
 }

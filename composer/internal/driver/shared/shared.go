@@ -5,16 +5,18 @@
 package shared
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/internal/driver"
 	"github.com/purlin-dev/purlin/composer/internal/health"
 	"github.com/purlin-dev/purlin/composer/resource"
+)
+
+const (
+	reasonNotShared = "NotShared"
+	reasonNotReady  = "OwnerNotReady"
 )
 
 // Driver drives nodes of the kind SharedEntry.
@@ -26,6 +28,14 @@ type owner struct {
 	status claim.Status
 	// entry is its status for that node.
 	entry claim.NodeStatus
+	// given is what it exports, and secret the Secret of that, if it is in another namespace.
+	given  graph.Export
+	secret resource.Object
+}
+
+func readOwner(v driver.View, n *driver.Node, live resource.Object) owner {
+	status := v.StatusOf(live)
+	return owner{live: live, status: status, entry: status.Node(n.Shared.Node)}
 }
 
 // ownerOf returns the owner, and what keeps the node from using its entry.
@@ -33,62 +43,44 @@ func ownerOf(v driver.View, n *driver.Node) (owner, []driver.Finding) {
 	if findings := driver.CheckOwnsNothing(n); findings != nil {
 		return owner{}, findings
 	}
-	ref := n.Shared
-	live, answered := v.Get(claim.ObjectRef{APIVersion: claim.APIVersion, Kind: claim.Kind, Name: ref.Claim})
-	if !answered {
-		return owner{}, driver.Unanswered()
+	if n.Shared.Namespace != "" {
+		return exporter(v, n)
 	}
-	o := owner{live: live, status: v.StatusOf(live)}
-	o.entry = o.status.Node(ref.Node)
-	shares := o.entry.Shared != nil && slices.Contains(o.entry.Shared.With, v.Name())
-
-	var f driver.Finding
-	switch {
-	case live == nil || live.Terminating():
-		f = driver.Waiting("OwnerMissing", "waits for the claim "+ref.Claim+", which is not in this namespace")
-	case !shares && o.current():
-		f = driver.Refusal("NotShared", fmt.Sprintf("cannot use %s; that entry must exist, and list %s in its shareWith", nameOf(n), v.Name()))
-	case !shares:
-		f = driver.Waiting("OwnerNotReady", "waits for "+nameOf(n))
-	case ref.Type != "" && ref.Type != o.entry.Shared.Type:
-		f = driver.Refusal("NotShared", fmt.Sprintf("expects a %s, and %s is a %s; correct ref.type", ref.Type, nameOf(n), o.entry.Shared.Type))
-	default:
-		return o, nil
-	}
-	return owner{}, []driver.Finding{f}
+	return neighbour(v, n)
 }
 
 func (o owner) current() bool { return o.status.ObservedGeneration == o.live.Generation() }
 
-// detail passes on a failure, but not the routine steps that would only churn our status.
-func (o owner) detail() string {
-	if slices.Contains([]claim.Phase{claim.Degraded, claim.AwaitingApproval, claim.Failed}, o.entry.Phase) || o.entry.Reason == claim.ReasonDestroyFailed {
-		return ": " + o.entry.Message
-	}
-	return ""
+func (o owner) lists(user string) bool {
+	return o.entry.Shared != nil && slices.Contains(o.entry.Shared.With, user)
 }
 
-func nameOf(n *driver.Node) string { return n.Shared.Node + " of the claim " + n.Shared.Claim }
+// detail passes on a failure, but not the routine steps that would only churn our status.
+// The owner's message may quote anything of its claim, so it stays in its namespace.
+func (o owner) detail() string {
+	switch {
+	case !slices.Contains([]claim.Phase{claim.Degraded, claim.AwaitingApproval, claim.Failed}, o.entry.Phase) && o.entry.Reason != claim.ReasonDestroyFailed:
+		return ""
+	case o.secret != nil:
+		return ", which is " + string(o.entry.Phase) + "; ask its owner"
+	}
+	return ": " + o.entry.Message
+}
 
 // Outputs returns the plain outputs in the owner's status, and the sensitive ones in the Secrets that it names.
 func (Driver) Outputs(v driver.View, n *driver.Node) driver.Outputs {
 	o, findings := ownerOf(v, n)
 	if findings != nil {
-		return driver.Outputs{}
+		return driver.Outputs{Withheld: n.Shared.Namespace != ""}
 	}
-	values := map[string]driver.Value{}
-	for name, value := range o.status.Outputs[strings.TrimPrefix(n.Shared.Node, "infra.")] {
-		values[name] = driver.Value{JSON: value}
+	var out driver.Outputs
+	if o.secret != nil {
+		out = o.exported(n)
+	} else {
+		out = o.everything(v, n)
 	}
-	for name, at := range o.entry.Shared.Secrets {
-		delete(values, name) // The status shows it masked, if at all.
-		// Only a Secret that is marked as the owner's: a status is no licence to read any other.
-		secret, _ := v.Get(driver.Secret(at.Name))
-		if value := driver.ReadSecretKey(secret, at.Key); value != nil && secret.Label(claim.LabelClaim) == n.Shared.Claim {
-			values[name] = driver.Value{JSON: value, Sensitive: true, Salt: secret.UID()}
-		}
-	}
-	return driver.Outputs{Values: values, Owner: cmp.Or(o.status.Node(n.Shared.Node+graph.CompanionsSuffix).Object, o.entry.Object)}
+	out.Upstream = append(slices.Clip(o.entry.Shared.Needs), driver.EntryDigest(o.live, n.Shared.Node))
+	return out
 }
 
 // Target returns the owner's last healthy release, which is therefore ours.
@@ -100,7 +92,7 @@ func (Driver) Target(v driver.View, n *driver.Node) (driver.Step, *driver.Findin
 // Assess passes on that the entry has degraded.
 func (Driver) Assess(v driver.View, n *driver.Node, _ driver.Step) health.Verdict {
 	if o, _ := ownerOf(v, n); o.entry.Phase == claim.Degraded {
-		return health.Verdict{State: health.Failed, Reason: o.entry.Reason, Message: "is " + nameOf(n) + o.detail()}
+		return health.Verdict{State: health.Failed, Reason: o.entry.Reason, Message: "is " + n.Shared.Describe() + o.detail()}
 	}
 	return health.Verdict{}
 }
@@ -108,8 +100,31 @@ func (Driver) Assess(v driver.View, n *driver.Node, _ driver.Step) health.Verdic
 // Check holds the node until the entry is shared with it, and has passed at the revision that its owner wants.
 func (Driver) Check(v driver.View, n *driver.Node, _ driver.Change) []driver.Finding {
 	o, findings := ownerOf(v, n)
-	if findings == nil && (!o.entry.Shared.Open || !o.current()) {
-		return []driver.Finding{driver.Waiting("OwnerNotReady", "waits for "+nameOf(n)+o.detail())}
+	if findings != nil {
+		return findings
 	}
-	return findings
+	if own := cycleThrough(v, n, o); own != "" {
+		return []driver.Finding{driver.Refusal("Cycle",
+			"is "+n.Shared.Describe()+", which depends on "+own+" of this claim, so neither could ever be removed; drop one of the two dependencies")}
+	}
+	if !o.entry.Shared.Open || !o.current() {
+		return []driver.Finding{driver.Waiting(reasonNotReady, "waits for "+n.Shared.Describe()+o.detail())}
+	}
+	return nil
+}
+
+// cycleThrough returns a node of this claim that depends on n, and that n's entry depends on. Their Usages would keep each other for ever.
+func cycleThrough(v driver.View, n *driver.Node, o owner) string {
+	if len(o.entry.Shared.Needs) == 0 {
+		return ""
+	}
+	dependants := map[string]bool{n.ID: true}
+	for _, own := range v.Nodes() {
+		if slices.ContainsFunc(own.Needs, func(id string) bool { return dependants[id] }) {
+			if dependants[own.ID] = true; slices.Contains(o.entry.Shared.Needs, driver.EntryDigest(v.Claim(), own.ID)) {
+				return own.ID
+			}
+		}
+	}
+	return ""
 }
