@@ -13,7 +13,7 @@ package std
 	// Data merged under each claim.
 	defaults: #Scopes
 	// Checked last, on the result. A field that `require` names must be set, unless it is optional there.
-	policy: [string]: {message: string, require: #Scopes}
+	policy: [string]: #Policy
 	// What no claim may go below.
 	floor: {
 		approval:       *"Auto" | "Manual"

@@ -154,7 +154,8 @@ func uses(decls []ast.Decl) ast.Decl {
 }
 
 // against returns the constraint with each comparison decided for the values in data.
-func (r *boundedRule) against(data map[string]any) (cue.Value, error) {
+// It leaves out the upper bounds if without is 1, and the lower ones if it is -1.
+func (r *boundedRule) against(data map[string]any, without int) (cue.Value, error) {
 	file, err := parseRule(r.text)
 	if err != nil {
 		return cue.Value{}, err
@@ -163,8 +164,11 @@ func (r *boundedRule) against(data map[string]any) (cue.Value, error) {
 	collectAmounts([]any{data, r.constants}, values)
 	astutil.Apply(file, nil, func(c astutil.Cursor) bool {
 		at, op, x := comparison(c.Node())
+		_, isBound := c.Node().(*ast.UnaryExpr)
 		switch limit, ok := r.limits[at]; {
 		case !ok || x == nil:
+		case isBound && without != 0 && orders[op](-without):
+			c.Replace(ast.NewIdent("_"))
 		case limit == nil:
 			c.Replace(decideEach(c.Node().(ast.Expr), op, x, values))
 		default:

@@ -41,6 +41,9 @@ type Environment struct {
 		DeletionPolicy string `json:"deletionPolicy"`
 	} `json:"floor"`
 	Policies []Policy `json:"-"`
+	// Rates holds a monthly price for each type, or what its formula reads.
+	Rates    map[string]json.RawMessage `json:"rates"`
+	Currency string                     `json:"currency"`
 	// Types is nil unless the environment lists what it offers. See [Type.Environments].
 	Types    *[]string           `json:"types"`
 	Sources  map[string]Source   `json:"sources"`
@@ -139,7 +142,7 @@ func (c *Catalog) newEnvironment(name string, v cue.Value) (*Environment, error)
 			}
 		}
 	}
-	return env, c.checkDefaults(env, field(v, "defaults"))
+	return env, cmp.Or(c.checkDefaults(env, field(v, "defaults")), c.checkRates(field(v, "rates")))
 }
 
 func (c *Catalog) checkDefaults(env *Environment, v cue.Value) error {

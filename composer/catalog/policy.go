@@ -3,20 +3,23 @@ package catalog
 import (
 	"cmp"
 	"errors"
-	"reflect"
+	"path"
 	"slices"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/format"
 
-	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/schema"
 )
 
 // A Policy is one rule of an environment.
 type Policy struct {
 	Name, Message string
+	// Warns says that a breach is only a warning.
+	Warns bool
+	// Exempt holds the patterns of the namespaces that it leaves alone.
+	Exempt []string
 	// Require holds CUE text for each scope, such as "workloads" or "types.bucket".
 	Require map[string]string
 
@@ -28,34 +31,38 @@ type constraint struct {
 	syntax ast.Node
 	// bounded is set if it compares anything with an amount.
 	bounded *boundedRule
+	// joint says that it ties fields together.
+	joint bool
 }
 
 // Mentions reports whether the policy can bear on a field of a scope.
-func (p Policy) Mentions(scope string, path ...string) bool {
+func (p Policy) Mentions(scope string, at ...string) bool {
 	c, ok := p.constraints[scope]
-	return ok && mentions(c.syntax, path)
+	return ok && mentions(c.syntax, at)
 }
 
-// Violation returns the first field of a scope's data that breaks a policy.
-func (c *Catalog) Violation(p Policy, scope string, data map[string]any) (at claim.Path, broken bool, err error) {
-	require, ok := p.constraints[scope]
-	if !ok {
-		return nil, false, nil
-	}
-	if require.bounded != nil {
-		v, err := require.bounded.against(data)
-		if err != nil {
-			return nil, false, err
-		}
-		at, broken = violation(v, data)
-		return at, broken, nil
-	}
-	err = c.cue.use(require.path, func(v cue.Value) (int, error) {
-		at, broken = violation(v, data)
-		return len(p.Require[scope]), nil
-	})
-	return at, broken, err
+// Reads reports whether the policy's verdict can depend on one of a scope's own fields.
+func (p Policy) Reads(scope, name string) bool {
+	c, ok := p.constraints[scope]
+	return ok && (mentions(c.syntax, []string{name}) || contains(c.syntax, func(n ast.Node) bool {
+		id, ok := n.(*ast.Ident)
+		return ok && (id.Name == name || id.Name == "struct") // That package's validators count every field.
+	}))
 }
+
+// PoliciesFor returns the policies that do not exempt a namespace.
+func (e *Environment) PoliciesFor(namespace string) []Policy {
+	return slices.DeleteFunc(slices.Clone(e.Policies), func(p Policy) bool {
+		return slices.ContainsFunc(p.Exempt, func(pattern string) bool {
+			ok, _ := path.Match(pattern, namespace) // Patterns were checked on loading.
+			return ok
+		})
+	})
+}
+
+// Tolerates reports whether the status of the catalog's claims can say which breaches they had before a policy
+// came. The definition that was packaged with an older library has no place for that. The built-in catalog has no policy.
+func (c *Catalog) Tolerates() bool { return c.own[libraryDir+"/policy.cue"] != "" }
 
 func (c *Catalog) readPolicies(v cue.Value) ([]Policy, error) {
 	var policies []Policy
@@ -65,8 +72,14 @@ func (c *Catalog) readPolicies(v cue.Value) ([]Policy, error) {
 			return faultAt(v, "needs a message")
 		}
 		p := Policy{Name: name, Message: message, Require: map[string]string{}, constraints: map[string]constraint{}}
+		if err := p.readReach(v); err != nil {
+			return err
+		}
 		policies = append(policies, p)
 		return eachField(field(v, "require"), func(scope string, v cue.Value) error {
+			if scope == TotalsScope {
+				return p.add(scope, v, c.totalsSchema())
+			}
 			if scope != TypesScope {
 				return p.add(scope, v, c.scopeSchema(scope))
 			}
@@ -81,13 +94,48 @@ func (c *Catalog) readPolicies(v cue.Value) ([]Policy, error) {
 	return policies, err
 }
 
+// readReach reads what a policy does about a breach, and where. An older library has neither field.
+func (p *Policy) readReach(v cue.Value) error {
+	var action string
+	for name, into := range map[string]any{"action": &action, "exemptNamespaces": &p.Exempt} {
+		if f := field(v, name); f.Exists() {
+			if err := decode(f, into); err != nil {
+				return err
+			}
+		}
+	}
+	p.Warns = action == "Warn"
+	for _, pattern := range p.Exempt {
+		if _, err := path.Match(pattern, ""); err != nil {
+			return faultAt(field(v, "exemptNamespaces"), "%q is not a pattern such as legacy-*", pattern)
+		}
+	}
+	return nil
+}
+
+// TotalsScope is the scope of a rule about a whole claim.
+const TotalsScope = "totals"
+
+func (c *Catalog) totalsSchema() *schema.Schema {
+	amounts := func(names ...string) *schema.Schema {
+		s := &schema.Schema{Type: schema.Object, Fields: map[string]*schema.Schema{}}
+		for _, name := range names {
+			s.Fields[name] = &schema.Schema{Type: schema.IntOrString}
+		}
+		return s
+	}
+	s := amounts("monthlyPrice")
+	s.Fields["requests"], s.Fields["limits"], s.Fields[TypesScope] = amounts("cpu", "memory", "storage"), amounts("cpu", "memory"), amounts(sortedKeys(c.types)...)
+	return s
+}
+
 func (p Policy) add(scope string, v cue.Value, s *schema.Schema) error {
 	// Every policy has each scope, and most leave it empty. A validator such as matchN has no fields of its own.
 	validates := slices.ContainsFunc(conjuncts(v), func(c cue.Value) bool { op, _ := expr(c); return op == cue.CallOp })
 	if it, err := v.Fields(cue.Optional(true), cue.Patterns(true)); err != nil || it.Next() || validates {
 		syntax := v.Syntax(cue.Optional(true), cue.InlineImports(true))
 		text, _ := format.Node(syntax) // CUE can print what it has exported.
-		p.Require[scope], p.constraints[scope] = string(text), constraint{pathOf(v), syntax, newBoundedRule(string(text))}
+		p.Require[scope], p.constraints[scope] = string(text), constraint{pathOf(v), syntax, newBoundedRule(string(text)), isJoint(string(text))}
 	}
 	return knownFields(v, s)
 }
@@ -110,28 +158,4 @@ func knownFields(v cue.Value, s *schema.Schema) error {
 		}
 	}
 	return errors.Join(errs...)
-}
-
-// violation returns the first field of data that breaks require. Unifying
-// would set a value that is missing, so the result must also equal the data.
-func violation(require cue.Value, data map[string]any) (claim.Path, bool) {
-	unified := require.FillPath(cue.Path{}, literal(data))
-	if err := unified.Validate(cue.Concrete(true)); err != nil {
-		return pathBelow(require, err), true
-	}
-	return added(concrete(unified), data)
-}
-
-func added(unified, data any) (claim.Path, bool) {
-	if reflect.DeepEqual(unified, data) {
-		return nil, false
-	}
-	um, _ := unified.(map[string]any)
-	dm, _ := data.(map[string]any)
-	for _, name := range sortedKeys(um) {
-		if rest, ok := added(um[name], dm[name]); ok {
-			return claim.Path{name}.Field(rest...), true
-		}
-	}
-	return nil, true
 }

@@ -45,6 +45,8 @@ type Status struct {
 	Outputs            map[string]map[string]json.RawMessage `json:"outputs,omitempty" doc:"The plain outputs, by infra key."`
 	Nodes              []NodeStatus                          `json:"nodes,omitempty" doc:"The nodes, in release order." item:"One node."`
 	Removing           []ObjectRef                           `json:"removing,omitempty" doc:"Objects that are watched until they are gone."`
+	Tolerated          []Tolerated                           `json:"tolerated,omitempty" doc:"The breaches that the claim had before their policies came." item:"One breach."`
+	Accepted           string                                `json:"accepted,omitempty" doc:"A fingerprint of the last valid claim, by which a new policy tells what an edit has changed."`
 }
 
 // Node returns the status of a node, which is empty if there is none.

@@ -46,10 +46,12 @@ type expansion struct {
 	warnings claim.Problems
 	// renames lists the fields that the claim writes under a former name.
 	renames []schema.Rename
+	audit   audit
 }
 
 // Claim returns a claim's graph, or an error that wraps claim.Problems. The environment is that of
 // the claim's namespace; a name given here serves namespaces that have none.
+// The graph may have breaches of policy, which composer.Advance judges by the claim's past, and graph.AsNew without one.
 func Claim(c *catalog.Catalog, cl claim.Claim, environment string) (*graph.Graph, error) {
 	x := &expansion{
 		catalog: c, types: map[string]*catalog.Type{}, spec: specSchema(c), claim: cl, addresses: map[string]*addresses{},
@@ -83,10 +85,11 @@ func Claim(c *catalog.Catalog, cl claim.Claim, environment string) (*graph.Graph
 		}
 	}
 	nodes := x.order()
+	x.enforceOnTotals()
 	if len(x.problems) > 0 {
 		return nil, x.result()
 	}
-	return &graph.Graph{Name: cl.Name, Namespace: cl.Namespace, Environment: x.env.Name, Floor: x.floor(), Warnings: x.tidy(x.warnings), Nodes: nodes}, nil
+	return x.audited(&graph.Graph{Name: cl.Name, Namespace: cl.Namespace, Environment: x.env.Name, Floor: x.floor(), Warnings: x.tidy(x.warnings), Nodes: nodes}), nil
 }
 
 var specPath = claim.Path{"spec"}
@@ -167,7 +170,7 @@ func (x *expansion) expandEntry(e *entry) {
 	}
 }
 
-func (x *expansion) result() error { return x.floor().Attach(x.tidy(x.problems)) }
+func (x *expansion) result() error { return x.floor().Attach(x.withBreaches(x.tidy(x.problems))) }
 
 // tidy returns problems in a stable order, each once, and at the fields that the claim wrote.
 func (x *expansion) tidy(ps claim.Problems) claim.Problems {

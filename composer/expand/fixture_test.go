@@ -38,7 +38,7 @@ func newClaim(t testing.TB, spec string) claim.Claim {
 
 func mustExpand(t *testing.T, c *catalog.Catalog, spec string) *graph.Graph {
 	t.Helper()
-	g, err := expand.Claim(c, newClaim(t, spec), "")
+	g, err := graph.AsNew(expand.Claim(c, newClaim(t, spec), ""))
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	return g
 }
@@ -68,7 +68,7 @@ func expectRefusals(t *testing.T, c *catalog.Catalog, cases map[string]refusal) 
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
-			_, err := expand.Claim(c, newClaim(t, tc.spec), "")
+			_, err := graph.AsNew(expand.Claim(c, newClaim(t, tc.spec), ""))
 			g.Expect(err).To(MatchError(ContainSubstring(tc.want)))
 			problems, _ := errors.AsType[claim.Problems](err)
 			g.Expect(problems).To(HaveLen(1))

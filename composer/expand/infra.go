@@ -40,6 +40,7 @@ type infraEntry struct {
 	Suspend        bool
 
 	typ      *catalog.Type
+	input    catalog.TypeInput
 	instance *catalog.Instance
 	name     string
 	// wired lists the parameters that come from outputs.
@@ -121,8 +122,7 @@ func (x *expansion) prepareType(e *entry) {
 		if in.instance.Restricted && x.env.Types == nil {
 			x.problems.AddKey(at, "environment %s does not offer this type to this entry", x.env.Name)
 		}
-		x.enforce(catalog.InfraScope, e.data, nil, e.path)
-		x.enforce(t.Scope(), in.instance.Params, nil, at)
+		x.enforceOnInfra(e)
 	}
 	x.blameInputs(e)
 }
@@ -139,7 +139,7 @@ func (x *expansion) instantiateFor(e *entry, params map[string]any, at claim.Pat
 	if stem[0] < 'a' {
 		stem = "ns" + stem // RDS wants a letter first.
 	}
-	inst, err := x.catalog.Instantiate(in.typ, catalog.TypeInput{
+	in.input = catalog.TypeInput{
 		Params: params, Wired: in.wired,
 		Node: catalog.TypeNode{
 			Claim: x.claim.Name, Namespace: x.claim.Namespace, Key: key, Name: in.name, DeletionPolicy: in.DeletionPolicy, ImportID: in.Import,
@@ -147,7 +147,8 @@ func (x *expansion) instantiateFor(e *entry, params map[string]any, at claim.Pat
 		},
 		Env:    x.env.Input("values"),
 		Labels: x.labels(e),
-	})
+	}
+	inst, err := x.catalog.Instantiate(in.typ, in.input)
 	var param catalog.ParamError
 	switch {
 	case errors.As(err, &param):

@@ -56,18 +56,6 @@ func (x *expansion) visitConstant(at claim.Path, s *schema.Schema, text string) 
 	return text
 }
 
-// refuseWiring refuses an input whose value a policy would check, were it given in
-// the parameters at under. A claim can wire any value, from a module of its choice.
-func (x *expansion) refuseWiring(e *entry, name string, under claim.Path) {
-	t := e.infra.typ
-	for _, p := range x.env.Policies {
-		if p.Mentions(t.Scope(), under.Field(name)...) {
-			x.problems.AddKey(e.path.Field("inputs", name), "cannot be wired, because the policy %s of environment %s must see its value; give it under %s",
-				p.Name, x.env.Name, claim.Path{t.Name}.Field(under...))
-		}
-	}
-}
-
 // blameInputs moves the problems of parameters that are written under inputs to that place.
 func (x *expansion) blameInputs(e *entry) {
 	params := e.path.Field(e.infra.typ.Name)

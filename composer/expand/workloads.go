@@ -71,8 +71,7 @@ func (x *expansion) prepareWorkloads() {
 		if !blamesApp || !x.problems.Under(specPath.Field(appField, "files")) {
 			x.checkFilePaths(e)
 		}
-		x.enforce(scope, e.data, spellingsOf(e), e.path)
-		x.enforceOnContainers(scope, e)
+		x.enforceOnPods(scope, e)
 	}
 	x.checkRouteConflicts()
 }

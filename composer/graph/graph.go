@@ -25,6 +25,11 @@ type Graph struct {
 	Floor       Floor  `json:"floor,omitzero"`
 	// Warnings says what should change in the claim, though it stops nothing.
 	Warnings claim.Problems `json:"warnings,omitempty"`
+	// Breaches lists how the claim breaks the policies that deny.
+	Breaches    []Breach    `json:"breaches,omitempty"`
+	Fingerprint Fingerprint `json:"fingerprint,omitempty"`
+	// Cost is nil unless the environment has rates, or caps the price.
+	Cost *Cost `json:"cost,omitempty"`
 	// Nodes is in release order: each comes after all that it needs.
 	Nodes []*Node `json:"nodes"`
 }

@@ -30,6 +30,9 @@ A question mark follows what happens only if an output changes, or if a
 cluster is left, and --fail-on does not count that. To see what happens
 inside a Terraform module, use "purlin plan".
 
+A breach of policy is judged as in a cluster: it passes if OLD has it too, and
+NEW makes it no worse.
+
 It exits with 0 unless a claim is invalid or --fail-on is met. That takes
 change, or any of these:
 
@@ -71,6 +74,10 @@ change, or any of these:
 		if err != nil {
 			return err
 		}
+		if problems := report.Problems(); len(problems) > 0 {
+			fmt.Fprintln(cmd.ErrOrStderr(), strings.Join(problems, "\n"))
+			return errReported
+		}
 		if err := output.writeReview(cmd.OutOrStdout(), report); err != nil {
 			return err
 		}
@@ -92,10 +99,20 @@ func effectNames() []string {
 	return names
 }
 
+// readWithPast is read for claims that are simulated on top of their old versions, which decide whether a breach of policy is tolerated.
+func (c *claimFlags) readWithPast(cmd *cobra.Command, paths ...string) ([]claimfile.Claim, error) {
+	r, err := c.reader(cmd)
+	if err != nil {
+		return nil, err
+	}
+	r.Tolerant = true
+	return readValid(cmd, r, paths)
+}
+
 // readSides lets one side hold no claim. If neither holds any, a path is probably wrong.
 func readSides(cmd *cobra.Command, oldFlags, newFlags *claimFlags, paths []string) (before, after []claimfile.Claim, err error) {
-	before, oldErr := oldFlags.read(cmd, paths[0])
-	after, newErr := newFlags.read(cmd, paths[1])
+	before, oldErr := oldFlags.readWithPast(cmd, paths[0])
+	after, newErr := newFlags.readWithPast(cmd, paths[1])
 	for _, err := range []error{oldErr, newErr} {
 		if err != nil && !errors.Is(err, claimfile.ErrNoClaims) {
 			return nil, nil, err

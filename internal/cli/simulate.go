@@ -38,13 +38,17 @@ It exits with 1 if a claim does not end Ready, unless --fail asked for that.`,
 	cmd.Flags().StringVar(&from, "from", "", "start from the claims at this `PATH`, rolled out")
 	cmd.Flags().StringArrayVar(&fail, "fail", nil, "make this `NODE`'s change fail; repeatable")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		claims, err := flags.read(cmd, paths...)
+		read := flags.read
+		if from != "" {
+			read = flags.readWithPast
+		}
+		claims, err := read(cmd, paths...)
 		if err != nil {
 			return err
 		}
 		var olds []claimfile.Claim
 		if from != "" {
-			if olds, err = flags.read(cmd, from); err != nil {
+			if olds, err = read(cmd, from); err != nil {
 				return err
 			}
 		}

@@ -30,18 +30,18 @@ func Load(files catalog.Files) (*catalog.Catalog, error) {
 	return catalog.Load(files)
 }
 
-// Expand is expand.Claim. An error that is not claim.Problems says that the evaluation did not end.
+// Expand is expand.Claim for a new claim. An error that is not claim.Problems says that the evaluation did not end.
 func Expand(c *catalog.Catalog, cl claim.Claim, environment string) (*graph.Graph, error) {
 	// Under the built-in catalog, the limits on a claim bound the work.
 	if files := c.Files(); files != nil {
 		pool := take()
 		defer put(pool)
 		if g, err := pool.Expand(textOf(files), cl, environment); err == nil || stopped(err) {
-			return g, withLog(err)
+			return graph.AsNew(g, withLog(err))
 		}
 		// The sandbox gives problems only as text, with no paths to find their lines by.
 	}
-	return expand.Claim(c, cl, environment)
+	return graph.AsNew(expand.Claim(c, cl, environment))
 }
 
 func stopped(err error) bool {

@@ -86,6 +86,9 @@ func (e *Engine) Advance(req Request) Response {
 		}
 		usages = r.retire()
 	}
+	if problems := r.refusals(); len(problems) > 0 {
+		return r.refuse(problems)
+	}
 
 	rsp := Response{Desired: make(map[string]resource.Object, len(r.sent)+len(usages)), Queries: r.queries}
 	for key, o := range r.sent {

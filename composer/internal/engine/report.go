@@ -18,7 +18,8 @@ func (r *reconciler) report() claim.Status {
 	if r.req.Graph == nil {
 		return r.reportInvalid()
 	}
-	s := claim.Status{ObservedGeneration: r.req.Claim.Generation(), Phase: claim.Ready, Removing: r.removing, Warnings: listed(r.req.Graph.Warnings)}
+	s := claim.Status{ObservedGeneration: r.req.Claim.Generation(), Phase: claim.Ready, Removing: r.removing, Warnings: listed(r.req.Graph.AllWarnings())}
+	s.Accepted, s.Tolerated = string(r.req.Graph.Fingerprint), r.tolerated()
 	for _, n := range r.nodes {
 		s.Nodes = append(s.Nodes, n.status)
 		if shown := n.shownOutputs(); len(shown) > 0 {

@@ -37,7 +37,11 @@ type Change struct {
 	Message string `json:"message"`
 }
 
-type comparison struct{ changes []Change }
+type comparison struct {
+	changes []Change
+	// tolerates says that a claim's status will tell which of its breaches of policy are old.
+	tolerates bool
+}
 
 func (c *comparison) add(level Level, at claim.Path, format string, args ...any) {
 	change := Change{level, strings.NewReplacer(`["*"]`, ".*").Replace(at.String()), fmt.Sprintf(format, args...)}
@@ -48,7 +52,7 @@ func (c *comparison) add(level Level, at claim.Path, format string, args ...any)
 
 // Compare returns the changes from one catalog to the next, worst first.
 func Compare(from, to *catalog.Catalog) []Change {
-	c := &comparison{changes: []Change{}}
+	c := &comparison{changes: []Change{}, tolerates: from.Tolerates() && to.Tolerates()}
 	c.field(claim.Path{"spec"}, expand.Schema(from), expand.Schema(to))
 	c.types(from, to)
 	c.workloads(from, to)

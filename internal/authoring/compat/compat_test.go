@@ -132,8 +132,13 @@ func TestCompare(t *testing.T) {
 		"a removed value":   {version{env: "values: v: 1"}, version{}, compat.Breaking, prod + "values.v: is removed"},
 		"a moved backend":   {version{env: fmt.Sprintf(s3, "a")}, version{env: fmt.Sprintf(s3, "b")}, compat.Breaking, prod + "backends.s3: is changed"},
 		"a source closes":   {version{env: "sources: s: open: true"}, version{env: "sources: s: {}"}, compat.Breaking, prod + "sources.s: is no longer open"},
-		"a new policy":      {params(optional), version{params: optional, env: fmt.Sprintf(policy, 9)}, compat.Breaking, prod + "policy.p: is new"},
-		"a stricter policy": {version{params: optional, env: fmt.Sprintf(policy, 9)}, version{params: optional, env: fmt.Sprintf(policy, 5)}, compat.Breaking, prod + "policy.p: has another rule"},
+		"a new policy":      {params(optional), version{params: optional, env: fmt.Sprintf(policy, 9)}, compat.Changing, prod + "policy.p: is new; a claim that breaks it already"},
+		"a stricter policy": {version{params: optional, env: fmt.Sprintf(policy, 9)}, version{params: optional, env: fmt.Sprintf(policy, 5)}, compat.Changing, prod + "policy.p: has another rule"},
+		"one on a default":  {params(one), version{params: one, env: fmt.Sprintf(policy, 1)}, compat.Changing, prod + "policy.p: is new"},
+		"a warning":         {version{}, version{env: `policy: p: {message: "m", action: "Warn"}`}, compat.Compatible, prod + "policy.p: is new, and only warns"},
+		"a warning no more": {version{env: `policy: p: {message: "m", action: "Warn"}`}, version{env: `policy: p: message: "m"`}, compat.Changing, prod + "policy.p: now denies"},
+		"an exemption ends": {version{env: `policy: p: {message: "m", exemptNamespaces: ["a-*"]}`}, version{env: `policy: p: message: "m"`}, compat.Changing, prod + "policy.p.exemptNamespaces: no longer has"},
+		"another rate":      {version{env: "rates: t: 1"}, version{env: "rates: t: 2"}, compat.Changing, prod + "rates.t: changes from 1 to 2"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

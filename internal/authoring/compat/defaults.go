@@ -21,8 +21,15 @@ func (c *comparison) workloads(from, to *catalog.Catalog) {
 
 // leastClaim expands one claim with both catalogs. A default and a policy that are each sound may refuse it together.
 func (c *comparison) leastClaim(at claim.Path, env string, from, to *catalog.Catalog, expand func(*catalog.Catalog) (*graph.Graph, error)) {
+	var last claim.Status
 	problems := func(c *catalog.Catalog) claim.Problems {
-		_, err := expand(c)
+		g, err := expand(c)
+		if breaching, ok := errors.AsType[*graph.BreachError](err); ok {
+			g, err = breaching.Graph, breaching.Graph.Refusals(last)
+		}
+		if g != nil {
+			last.Accepted = string(g.Fingerprint)
+		}
 		ps, _ := errors.AsType[claim.Problems](err)
 		return ps
 	}

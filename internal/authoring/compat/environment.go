@@ -2,6 +2,7 @@ package compat
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"path"
 	"slices"
@@ -29,6 +30,7 @@ func (c *comparison) environments(before, after map[string]catalog.Environment) 
 			c.settings(at, was, is)
 			c.modules(at, was, is)
 			c.offers(at, was, is)
+			c.rates(at, was, is)
 			c.policies(at.Field("policy"), was.Policies, is.Policies)
 		}
 		for _, pattern := range was.Namespaces {
@@ -154,19 +156,60 @@ func (c *comparison) modules(at claim.Path, was, is catalog.Environment) {
 	}
 }
 
+// rates compares what prices come from. They change no object, but may move a claim past a cap.
+func (c *comparison) rates(at claim.Path, was, is catalog.Environment) {
+	for _, name := range keys(was.Rates, is.Rates) {
+		var from, to any
+		_, _ = json.Unmarshal(was.Rates[name], &from), json.Unmarshal(is.Rates[name], &to) // A side that lacks the type stays nil.
+		c.data(at.Field("rates", name), from, to)
+	}
+	c.data(at.Field("currency"), was.Currency, is.Currency)
+}
+
 // policies takes any new or changed rule for a stricter one.
 func (c *comparison) policies(at claim.Path, from, to []catalog.Policy) {
 	name := func(p catalog.Policy) string { return p.Name }
 	before, after := byName(from, name), byName(to, name)
 	for _, name := range keys(before, after) {
 		was, had := before[name]
-		switch is, has := after[name]; {
+		is, has := after[name]
+		if had && has {
+			c.exemptions(at.Field(name, "exemptNamespaces"), was, is)
+		}
+		switch {
 		case !has:
 			c.add(Compatible, at.Field(name), "is removed")
 		case !had:
-			c.add(Breaking, at.Field(name), "is new, and holds the claims that break it")
+			c.stricter(at.Field(name), is, "is new")
 		case !maps.Equal(was.Require, is.Require):
-			c.add(Breaking, at.Field(name), "has another rule, and holds the claims that break it")
+			c.stricter(at.Field(name), is, "has another rule")
+		case was.Warns && !is.Warns:
+			c.stricter(at.Field(name), is, "now denies")
+		case !was.Warns && is.Warns:
+			c.add(Compatible, at.Field(name), "now only warns")
 		}
+	}
+}
+
+func (c *comparison) exemptions(at claim.Path, was, is catalog.Policy) {
+	for _, pattern := range was.Exempt {
+		if !slices.ContainsFunc(is.Exempt, func(wider string) bool { return covers(wider, pattern) }) {
+			c.stricter(at, is, "no longer has all of "+pattern)
+		}
+	}
+	for _, pattern := range without(is.Exempt, was.Exempt) {
+		c.add(Compatible, at, "now has %s", pattern)
+	}
+}
+
+// stricter reports a policy that more claims may break.
+func (c *comparison) stricter(at claim.Path, p catalog.Policy, how string) {
+	switch {
+	case p.Warns:
+		c.add(Compatible, at, "%s, and only warns", how)
+	case c.tolerates:
+		c.add(Changing, at, "%s; a claim that breaks it already is warned, and any new or worse breach is refused", how)
+	default:
+		c.add(Breaking, at, "%s, and holds the claims that break it", how)
 	}
 }

@@ -136,11 +136,12 @@ func environmentsPage(environments []catalog.Environment, types []catalog.Type) 
 			values = append(values, []string{code("$(env." + name + ")"), code(spell.JSON(env.Values[name]))})
 		}
 		for _, policy := range env.Policies {
-			policies = append(policies, []string{code(policy.Name), prose(policy.Message)})
+			policies = append(policies, policyRow(policy))
 		}
 		p.table([]string{"Reference", "Value"}, values)
 		p.table([]string{"Default for", "Value"}, leaves(nil, env.Defaults))
 		p.table([]string{"Policy", "Rule"}, policies)
+		p.table([]string{"Monthly rate", cmp.Or(env.Currency, "Value")}, rateRows(env))
 	}
 	return p.Bytes()
 }

@@ -33,6 +33,8 @@ type Reader struct {
 	Variables map[string]string
 	// Stdin is read for the path "-".
 	Stdin io.Reader
+	// Tolerant gives a claim its graph although it breaks a policy, for a caller that judges it by its past.
+	Tolerant bool
 }
 
 // A Claim is one claim, and its graph if it has no problems.

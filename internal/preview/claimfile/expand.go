@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/internal/sandboxed"
 )
 
@@ -33,6 +34,9 @@ func (r Reader) expand(c *Claim) (err error) {
 	}()
 	if c.Graph, err = sandboxed.Expand(r.Catalog, c.Claim, r.Environment); err != nil && !errors.As(err, &c.Problems) {
 		return fmt.Errorf("%s: %w", c.Position(), err)
+	}
+	if breaching, ok := errors.AsType[*graph.BreachError](err); ok && r.Tolerant {
+		c.Graph, c.Problems = breaching.Graph, nil
 	}
 	c.Problems = c.Locate(c.Problems)
 	return nil

@@ -16,6 +16,7 @@ import (
 func Catalogs(reader claimfile.Reader, next *catalog.Catalog, paths []string, warnings io.Writer) (*Report, []*graph.Graph, error) {
 	var stdin bytes.Buffer
 	reader.Stdin = io.TeeReader(reader.Stdin, &stdin)
+	reader.Tolerant = true
 	before, err := reader.Read(paths...)
 	if err != nil {
 		return nil, nil, err

@@ -89,8 +89,8 @@ func compareGroup(group []*simulate.Pair) ([]Claim, error) {
 	var claims []Claim
 	for _, p := range group {
 		c := Claim{Namespace: p.Namespace, Name: p.Name, Change: Affected}
-		if p.After != nil && p.After.Graph == nil {
-			for _, problem := range p.After.Problems {
+		if problems := sure[p.Namespace].problemsOf(p); len(problems) > 0 {
+			for _, problem := range problems {
 				c.Problems = append(c.Problems, problem.String())
 			}
 			c.Change = Invalid
@@ -100,12 +100,14 @@ func compareGroup(group []*simulate.Pair) ([]Claim, error) {
 		if c.Nodes, err = nodesOf(p, sure[p.Namespace], possible[p.Namespace]); err != nil {
 			return nil, err
 		}
+		warnings, warnsAnew := warningsOf(p)
+		c.Warnings, c.Cost = warnings, costOf(graphOf(p.Before), graphOf(p.After), c.Nodes)
 		switch {
 		case p.After == nil:
 			c.Change = Removed
 		case p.Before == nil || p.Before.Graph == nil:
 			c.Change = Added
-		case len(c.Nodes) == 0:
+		case len(c.Nodes) == 0 && c.Cost == nil && !warnsAnew:
 			continue
 		case slices.ContainsFunc(c.Nodes, func(n Node) bool { return n.Change != Affected }):
 			c.Change = Changed

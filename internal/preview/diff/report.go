@@ -36,6 +36,10 @@ type Claim struct {
 	Change    Change `json:"change"`
 	// Problems says why it is Invalid.
 	Problems []string `json:"problems,omitempty"`
+	// Warnings holds the breaches of policy that are let through, and the other warnings that are new.
+	Warnings []string `json:"warnings,omitempty"`
+	// Cost is set if its monthly price changes, or may.
+	Cost *Cost `json:"cost,omitempty"`
 	// Nodes is in release order, followed by those that are removed, in the order of teardown.
 	Nodes []Node `json:"nodes,omitempty"`
 }
@@ -110,6 +114,15 @@ func (e Effect) condition() string {
 		return "an output of " + strings.Join(e.If, " or ") + " changes"
 	}
 	return e.Provided
+}
+
+// Problems says why any of the claims is invalid.
+func (r Report) Problems() []string {
+	var all []string
+	for _, c := range r.Claims {
+		all = append(all, c.Problems...)
+	}
+	return all
 }
 
 // Has reports whether any node is sure to have an effect. An invalid claim is refused, and downtime is a restart.

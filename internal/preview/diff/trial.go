@@ -27,6 +27,8 @@ type outcome struct {
 	changes        []change.Change
 	// objects holds those that it is left with.
 	objects []resource.Object
+	// refusals holds the breaches that make the claim invalid. It is set for the claim itself, whose id is empty.
+	refusals claim.Problems
 }
 
 // restless makes up an output that changes with any of its module's inputs.
@@ -60,6 +62,9 @@ func (t *trial) read(simulated *simulate.Trial, group []*simulate.Pair) {
 		}
 		for _, s := range simulated.Status(p.Name).Nodes {
 			t.of(p.Name, s.ID).status = s
+		}
+		if simulated.Status(p.Name).Phase == claim.Invalid {
+			t.of(p.Name, "").refusals = graphOf(p.After).Refusals(simulated.Before[p.Name])
 		}
 		for _, c := range simulated.Changes[p.Name] {
 			o := t.of(p.Name, c.Node)

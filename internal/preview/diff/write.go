@@ -36,6 +36,10 @@ func (r Report) Markdown() string {
 		p.Line("")
 		p.Line("### `%s/%s`: %s", c.Namespace, c.Name, c.Change)
 		p.Line("")
+		if c.Cost != nil {
+			p.Line("Cost: %s.", c.Cost.summary())
+			p.Line("")
+		}
 		if len(c.Nodes) > 0 {
 			p.Line("| Node | Change | Effects |")
 			p.Line("|---|---|---|")
@@ -46,7 +50,7 @@ func (r Report) Markdown() string {
 		}
 		var details fielddiff.Page
 		c.write(&details, "")
-		p.Folded("Details", Report{Claims: []Claim{c}}.Has(Refuse), &details)
+		p.Folded("Details", Report{Claims: []Claim{c}}.Has(Refuse) || len(c.Warnings) > 0, &details)
 	}
 	return p.String()
 }
@@ -74,6 +78,10 @@ func (c Claim) write(p *fielddiff.Page, indent string) {
 	for _, problem := range c.Problems {
 		p.Wrap(indent, problem)
 	}
+	for _, warning := range c.Warnings {
+		p.Wrap(indent+"warning: ", warning)
+	}
+	c.Cost.write(p, indent)
 	inner := indent + "    "
 	for _, n := range c.Nodes {
 		if n.MovedFrom != "" {
@@ -131,5 +139,5 @@ func (r Report) conclusion() string {
 			nodes = append(nodes, fmt.Sprintf("%d %s", sure, totals[kind]))
 		}
 	}
-	return "Claims: " + strings.Join(claims, ", ") + ". Nodes: " + strings.Join(nodes, ", ") + "."
+	return "Claims: " + strings.Join(claims, ", ") + ". Nodes: " + strings.Join(nodes, ", ") + "." + r.costConclusion()
 }

@@ -86,6 +86,7 @@ func (all trials) run(group []*Pair, failing []string) error {
 func withoutSuspend(c claimfile.Claim) claimfile.Claim {
 	g := *c.Graph
 	g.Nodes = slices.Clone(g.Nodes)
+	g.Breaches = nil // It was released before any policy that it breaks, too.
 	for i, n := range g.Nodes {
 		if n.Protection != nil && n.Protection.Suspend {
 			node, data := *n, *n.Protection
