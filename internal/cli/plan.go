@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/tfplan"
 	"github.com/purlin-dev/purlin/internal/preview/plan"
@@ -14,8 +15,8 @@ import (
 
 // planFlags say what to plan with.
 type planFlags struct {
-	state, kubeconfig, context, program, failOn string
-	stateFiles                                  []string
+	state, kubeconfig, context, program, failOn, save string
+	stateFiles                                        []string
 }
 
 func newPlan() *cobra.Command {
@@ -33,7 +34,8 @@ changes, is unknown to the plans that use it.
 Modules run on this machine, with its credentials.`,
 		Example: `  purlin plan examples/hello
   purlin plan claims/ --state live --context prod -o markdown
-  purlin plan claims/ --state live --modules modules=../modules --fail-on destroy`,
+  purlin plan claims/ --state live --modules modules=../modules --fail-on destroy
+  purlin plan claims/ --save plans`,
 		Args: needsPaths,
 	}
 	flags, folders, output := addClaimFlags(cmd), addModules(cmd), addFormat(cmd, "text", "json", "markdown")
@@ -45,6 +47,7 @@ Modules run on this machine, with its credentials.`,
 	f.StringVar(&p.context, "context", "", "its context (default: the current one)")
 	f.StringVar(&p.program, "tofu", "", "the program to run (default: tofu, or terraform)")
 	f.StringVar(&p.failOn, "fail-on", "", "exit 1 if the plans hold a destroy, or any change")
+	f.StringVar(&p.save, "save", "", "write each plan as JSON, without its secrets, to a new `DIR`")
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		options, err := p.options()
@@ -61,6 +64,7 @@ Modules run on this machine, with its credentials.`,
 			return err
 		}
 		options.Sources = plan.Sources(r.Catalog, finder)
+		r.Tolerant = true // A cluster may tolerate a breach, and a plan changes nothing.
 		claims, err := readValid(cmd, r, paths)
 		if err != nil {
 			return err
@@ -68,6 +72,9 @@ Modules run on this machine, with its credentials.`,
 		var graphs []*graph.Graph
 		for _, c := range claims {
 			graphs = append(graphs, c.Graph)
+			for _, breach := range c.Locate(c.Graph.Refusals(claim.Status{})) {
+				fmt.Fprintln(cmd.ErrOrStderr(), "warning:", breach)
+			}
 		}
 		report, err := plan.Run(cmd.Context(), graphs, options)
 		if err != nil {
@@ -90,7 +97,7 @@ Modules run on this machine, with its credentials.`,
 }
 
 func (p planFlags) options() (plan.Options, error) {
-	o := plan.Options{Program: p.program, Env: os.Environ(), StateFiles: map[string]string{}}
+	o := plan.Options{Program: p.program, Env: os.Environ(), SaveDir: p.save, StateFiles: map[string]string{}}
 	switch {
 	case p.failOn != "" && p.failOn != "destroy" && p.failOn != "change":
 		return o, usagef("--fail-on must be destroy or change")

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -12,6 +13,7 @@ import (
 	"github.com/purlin-dev/purlin/composer"
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/resource"
+	"github.com/purlin-dev/purlin/composer/tfplan"
 	"github.com/purlin-dev/purlin/internal/cli/spell"
 	"github.com/purlin-dev/purlin/internal/tofu/modules"
 )
@@ -29,6 +31,8 @@ type Options struct {
 	Cluster Cluster
 	// StateFiles holds paths of states to start from instead, by NODE or NAMESPACE/CLAIM/NODE.
 	StateFiles map[string]string
+	// SaveDir, if set, is a new or empty folder that gets each plan as JSON, without its sensitive values.
+	SaveDir string
 	// Progress, if set, is told of each step.
 	Progress func(line string)
 }
@@ -48,13 +52,15 @@ type run struct {
 type result struct {
 	Node
 	outputs map[string]json.RawMessage
+	// plan is set if it is to be saved.
+	plan *tfplan.Plan
 }
 
 // Run plans the graphs' Terraform nodes. A plan that fails is part of the report,
 // and not an error.
 func Run(ctx context.Context, graphs []*graph.Graph, o Options) (Report, error) {
 	r := &run{Options: o, marker: rand.Text(), graphs: graphs, done: map[*graph.Node]*result{}}
-	if err := r.check(); err != nil {
+	if err := cmp.Or(r.check(), r.checkSaveDir()); err != nil {
 		return Report{}, err
 	}
 	var err error
@@ -74,7 +80,7 @@ func Run(ctx context.Context, graphs []*graph.Graph, o Options) (Report, error) 
 		}
 		report.Claims = append(report.Claims, c)
 	}
-	return report, nil
+	return report, r.save()
 }
 
 func isTerraform(n *graph.Node) bool { return n.Kind == graph.Terraform }
@@ -211,6 +217,7 @@ func (r *run) plan(ctx context.Context, g *graph.Graph, n *graph.Node, res *resu
 	p.AddSensitive(&r.secrets.Set)
 	res.Outcome = Planned
 	res.read(n, p, &r.secrets, w.module.exposes(n, j))
+	r.keepToSave(res, p, w.module.exposes(n, j))
 	if !res.Observed {
 		res.keep(n, st, p)
 	}
