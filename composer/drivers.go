@@ -9,6 +9,7 @@ import (
 	"github.com/purlin-dev/purlin/composer/internal/driver/liqo"
 	"github.com/purlin-dev/purlin/composer/internal/driver/objects"
 	"github.com/purlin-dev/purlin/composer/internal/driver/shared"
+	"github.com/purlin-dev/purlin/composer/internal/driver/tenant"
 	"github.com/purlin-dev/purlin/composer/internal/driver/terraform"
 	"github.com/purlin-dev/purlin/composer/internal/driver/workload"
 	"github.com/purlin-dev/purlin/composer/internal/engine"
@@ -25,4 +26,4 @@ var core = engine.New(map[graph.Kind]driver.Driver{
 	graph.Liqo:             liqo.Driver{},
 	graph.SharedOffloading: liqo.SharedDriver{},
 	graph.SharedEntry:      shared.Driver{},
-})
+}, tenant.Policy{})

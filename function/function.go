@@ -20,6 +20,7 @@ import (
 
 	"github.com/purlin-dev/purlin/composer"
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/function/internal/cache"
 	"github.com/purlin-dev/purlin/function/internal/wire"
@@ -97,7 +98,8 @@ func (f *Function) run(ctx context.Context, req *wire.Request) (rsp *wire.Respon
 		return nil, status.Error(codes.FailedPrecondition, "purlin needs Crossplane 2.2 or later, and this one lacks the capability REQUIRED_SCHEMAS; upgrade it")
 	}
 	c := claim.FromObject(req.Claim)
-	expanded, err := f.graphs.get(ctx, c, req.Input, f.now())
+	namespace := namespaceQuery{name: c.Namespace, answers: req.Answers}
+	expanded, err := f.graphs.get(ctx, c, req.Input, namespace.get, f.now())
 	if err != nil {
 		return nil, status.Error(codes.Unavailable, err.Error())
 	}
@@ -105,6 +107,9 @@ func (f *Function) run(ctx context.Context, req *wire.Request) (rsp *wire.Respon
 	rand.Read(in.Entropy[:]) // It never fails.
 	out := composer.Advance(in)
 	out.Status.CatalogVersion = resource.Object(req.Input).Text("version")
+	if namespace.asked {
+		out.Queries = namespace.queries(in, out, func() *graph.Graph { return f.graphs.lastWithTenant(c, in.Now) })
+	}
 	f.log.Debug("advanced", "namespace", c.Namespace, "name", c.Name, "phase", out.Status.Phase, "message", out.Status.Message)
 	if outcome = string(out.Status.Phase); req.Answers.Cover(out.Queries) {
 		f.metrics.claims.saw(c, out.Status)

@@ -2,6 +2,8 @@ package function
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
+	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/function/internal/cache"
 	"github.com/purlin-dev/purlin/function/internal/wire"
 	"github.com/purlin-dev/purlin/function/sandbox"
@@ -30,7 +33,9 @@ type graphs struct {
 }
 
 // get returns a claim's graph, or why it has none. An error says nothing about the claim, and is not remembered.
-func (g *graphs) get(ctx context.Context, c claim.Claim, rawInput map[string]any, now time.Time) (cache.Entry, error) {
+//
+// Only an expansion can tell that a claim needs its Namespace. That is remembered too, so namespace is called for no other claim.
+func (g *graphs) get(ctx context.Context, c claim.Claim, rawInput map[string]any, namespace func() resource.Object, now time.Time) (cache.Entry, error) {
 	in := g.inputs.read(rawInput)
 	if in.invalid != nil {
 		return cache.Entry{Invalid: in.invalid}, nil //nolint:nilerr // A bad input is a result, and holds the claim.
@@ -43,6 +48,32 @@ func (g *graphs) get(ctx context.Context, c claim.Claim, rawInput map[string]any
 		return cache.Entry{Invalid: fmt.Errorf("cannot read the claim: %w", err)}, nil
 	}
 	slot := c.Namespace + "/" + c.Name
+	e, err := g.lookUp(ctx, slot, digest, c, in, now)
+	needs, ok := errors.AsType[*claim.TenantError](e.Invalid)
+	if !ok {
+		return e, err
+	}
+	found := namespace()
+	if found == nil {
+		unseen := fmt.Errorf("the claim needs values from the Namespace %s, which Crossplane has not seen yet", c.Namespace)
+		return cache.Entry{Invalid: graph.FloorOf(nil, e.Invalid).Attach(unseen)}, nil
+	}
+	c.Tenant = needs.Keys.Read(found)
+	tenant, _ := json.Marshal(c.Tenant) // It is only text, and keys are sorted.
+	return g.lookUp(ctx, slot+tenantSlot, sha256.Sum256(append(digest[:], tenant...)), c, in, now)
+}
+
+// tenantSlot ends the slot of a graph that was expanded with its Namespace.
+const tenantSlot = "/tenant"
+
+// lastWithTenant returns the graph that a claim had with its Namespace as that was, or nil.
+func (g *graphs) lastWithTenant(c claim.Claim, now time.Time) *graph.Graph {
+	e, _ := g.results.Last(c.Namespace+"/"+c.Name+tenantSlot, now)
+	return e.Graph
+}
+
+// lookUp returns the entry with a digest, and expands the claim if its slot has another.
+func (g *graphs) lookUp(ctx context.Context, slot string, digest cache.Digest, c claim.Claim, in *input, now time.Time) (cache.Entry, error) {
 	e, hit := g.results.Get(slot, digest, now)
 	if g.metrics.lookedUp(hit); hit {
 		return e, nil
@@ -82,7 +113,7 @@ func (g *graphs) evaluate(c claim.Claim, in *input, now time.Time) (e cache.Entr
 
 	e.Graph, e.Invalid = g.expand(in.catalog, c, in.environment)
 	switch {
-	case e.Invalid == nil:
+	case e.Invalid == nil || errors.As(e.Invalid, new(*claim.TenantError)):
 		outcome = expansionOK
 	case errors.Is(e.Invalid, sandbox.ErrUnavailable):
 		outcome, err = expansionUnavailable, e.Invalid

@@ -2,7 +2,7 @@ package std
 
 // An environment is the platform's say over the claims in its namespaces.
 #Environment: {
-	// Patterns such as "*-prod". A namespace must match exactly one environment.
+	// Patterns such as "*-prod". The most specific one that a namespace matches decides, and a tie is an error.
 	namespaces: [...string]
 	// An environment whose namespaces this one takes in a cluster that names it, with --env.
 	insteadOf?: string

@@ -14,6 +14,7 @@ import (
 // functions here find the parts that read those, and evaluate them in each environment.
 
 // inputs holds what a part of a type is computed from: "#params", "#node" or "#env", and their fields, as "#node.key".
+// It also holds each name that is selected from anything, as ".key".
 type inputs map[string]bool
 
 // inputsOf reads the text of one of a type's fields, and of the type's conditions that set it.
@@ -50,8 +51,9 @@ func (from inputs) add(text ast.Node, seen map[ast.Node]bool) {
 	ast.Walk(text, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.SelectorExpr:
+			name, _, _ := ast.LabelName(n.Sel)
+			from["."+name] = true
 			if root, ok := n.X.(*ast.Ident); ok {
-				name, _, _ := ast.LabelName(n.Sel)
 				from[root.Name+"."+name] = true
 			}
 		case *ast.Ident:
@@ -70,7 +72,7 @@ func environmentInputs(catalog cue.Value) []EnvironmentInput {
 	var all []EnvironmentInput
 	for it, err := field(catalog, "environments").Fields(); err == nil && it.Next(); {
 		if values, err := field(it.Value(), "values").MarshalJSON(); err == nil {
-			all = append(all, EnvironmentInput{Name: it.Selector().Unquoted(), Values: values})
+			all = append(all, EnvironmentInput{Name: it.Selector().Unquoted(), Values: values}.withTenant(it.Value()))
 		}
 	}
 	return all
@@ -88,6 +90,9 @@ func (t *Type) readOffer(v cue.Value, conditions []*ast.Comprehension, envs []En
 		return nil
 	}
 	for _, env := range envs {
+		if from.readTenant(env) {
+			continue
+		}
 		in, restricted := v, false
 		if from["#env"] {
 			in = within(v, env)
@@ -142,6 +147,7 @@ func (t *Type) readParams(v cue.Value, conditions []*ast.Comprehension, envs []E
 	if t.Params == nil {
 		return first
 	}
+	t.openToTenants(v.LookupPath(definition("params")), conditions, envs)
 	return nil
 }
 

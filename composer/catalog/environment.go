@@ -78,6 +78,10 @@ type Environment struct {
 		ServiceAccountName string `json:"serviceAccountName"`
 	} `json:"flux"`
 
+	Tenants Tenants `json:"tenants"`
+	// Labels holds those that one Namespace gives its objects. See [Environment.For].
+	Labels map[string]string `json:"-"`
+
 	// settings is the environment as templates see it, field by field.
 	settings map[string]json.RawMessage
 }
@@ -142,7 +146,7 @@ func (c *Catalog) newEnvironment(name string, v cue.Value) (*Environment, error)
 			}
 		}
 	}
-	return env, cmp.Or(c.checkDefaults(env, field(v, "defaults")), c.checkRates(field(v, "rates")))
+	return env, cmp.Or(env.Tenants.check(field(v, "tenants")), c.checkDefaults(env, field(v, "defaults")), c.checkRates(field(v, "rates")))
 }
 
 func (c *Catalog) checkDefaults(env *Environment, v cue.Value) error {
@@ -194,21 +198,16 @@ func (c *Catalog) scopeSchema(scope string) *schema.Schema {
 // ErrAmbiguous is the catalog's fault of giving a namespace two environments.
 var ErrAmbiguous = errors.New("matches more than one environment")
 
-// EnvironmentOf picks a namespace's environment. A name given for the whole
+// EnvironmentOf picks the environment with a namespace's most specific pattern. A name given for the whole
 // cluster never overrules a pattern, or a claim could pick a laxer environment
 // by picking another Composition, unless the catalog says so with insteadOf.
 func (c *Catalog) EnvironmentOf(namespace, named string) (Environment, error) {
-	var matches []string
-	for _, name := range c.Environments() {
-		if c.environments[name].takes(namespace) {
-			matches = append(matches, name)
-		}
-	}
+	matches := c.takers(namespace)
 	switch {
 	case named != "" && c.environments[named] == nil:
 		return Environment{}, fmt.Errorf("the catalog has no environment %q%s", named, hint(named, c.environments))
 	case len(matches) > 1:
-		return Environment{}, fmt.Errorf("namespace %q %w (%s); the catalog must give it one", namespace, ErrAmbiguous, strings.Join(matches, ", "))
+		return Environment{}, fmt.Errorf("namespace %q %w (%s); the catalog must give it one, by its name or by a pattern that lies within the others", namespace, ErrAmbiguous, strings.Join(matches, ", "))
 	case len(matches) == 1 && named != "" && c.environments[named].InsteadOf == matches[0]:
 		return *c.environments[named], nil
 	case len(matches) == 1 && named != "" && named != matches[0]:
@@ -237,13 +236,6 @@ func (c *Catalog) EnvironmentsInUse(named string) []Environment {
 
 // RunsTerraform reports whether a claim can run a module here.
 func (e *Environment) RunsTerraform() bool { return len(e.Sources) > 0 }
-
-func (e *Environment) takes(namespace string) bool {
-	return slices.ContainsFunc(e.Namespaces, func(pattern string) bool {
-		ok, _ := path.Match(pattern, namespace) // Patterns were checked on loading.
-		return ok
-	})
-}
 
 func (e *Environment) offers(t *Type) bool {
 	if e.Types == nil {

@@ -38,6 +38,9 @@ type EnvironmentInput struct {
 	Sources  json.RawMessage `json:"sources,omitempty"`
 	Backends json.RawMessage `json:"backends,omitempty"`
 	Flux     json.RawMessage `json:"flux,omitempty"`
+
+	// tenant names the values that a Namespace may set. It is known only while a catalog loads.
+	tenant []string
 }
 
 // Input returns the environment with only the named settings, since CUE takes time for each.
@@ -157,4 +160,7 @@ type TypeNode struct {
 	CloudName      string `json:"cloudName"`
 	DeletionPolicy string `json:"deletionPolicy"`
 	ImportID       string `json:"importId,omitempty"`
+
+	// Labels are those that the environment takes from the Namespace.
+	Labels map[string]string `json:"labels,omitempty"`
 }

@@ -59,7 +59,7 @@ func expectAgreement(g *WithT, t reflect.Type, v cue.Value, at string) {
 			declared[it.Selector().String()] = it.Value()
 		}
 		for _, f := range reflect.VisibleFields(t) {
-			if f.Anonymous {
+			if f.Anonymous || !f.IsExported() {
 				continue
 			}
 			label := strings.Replace(f.Tag.Get("json")+"!", ",omitempty!", "?", 1)

@@ -22,6 +22,8 @@ type Instance struct {
 	Replaces map[string]string
 	// Stateless lists the module's resources that hold no data.
 	Stateless []string
+	// Ranges holds the parameters that are address ranges.
+	Ranges map[string]Range
 	// Problems holds reasons to refuse the entry. If there are any, only Params is set.
 	Problems map[string]string
 	// Restricted says that only an environment that names the type offers this entry.
@@ -126,6 +128,11 @@ func (inst *Instance) read(v cue.Value, labels map[string]string) error {
 		decode(field(v, "restricted"), &inst.Restricted), decode(field(v, "access"), &inst.Access))
 	if err != nil {
 		return err
+	}
+	if ranges := field(v, "ranges"); ranges.Exists() {
+		if err := decode(ranges, &inst.Ranges); err != nil {
+			return err
+		}
 	}
 	inst.Outputs = listed(outputs)
 	// Objects win, so that a type can keep its module and trade it for pods in one environment.

@@ -68,6 +68,9 @@ func (t *Type) readRules(v cue.Value, conditions []*ast.Comprehension) error {
 	for _, text := range textsOf(field(v, "problems")) {
 		t.Rules = append(t.Rules, printed(text))
 	}
+	if err := t.readRanges(field(v, "ranges")); err != nil {
+		return err
+	}
 	for _, c := range conditions {
 		for _, f := range fieldsIn(c.Value) {
 			switch labelOf(f) {

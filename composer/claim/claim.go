@@ -77,4 +77,6 @@ type Claim struct {
 	Name      string         `json:"name"`
 	Namespace string         `json:"namespace"`
 	Spec      map[string]any `json:"spec"`
+	// Tenant is nil until the claim's Namespace has been read. See [TenantError].
+	Tenant *Tenant `json:"tenant,omitempty"`
 }

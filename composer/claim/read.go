@@ -34,7 +34,7 @@ func Read(file string, r io.Reader, filters ...Filter) ([]Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, problems := parseStream(file, text)
+	found, problems := parseStream(file, text, claimsIn)
 	var docs []Document
 	for _, doc := range found {
 		docs = append(docs, newDocument(file, doc, filters))

@@ -41,8 +41,8 @@ func readText(file string, r io.Reader) ([]byte, error) {
 	return text, nil
 }
 
-// parseStream returns the claims in the documents that can be parsed, and the problems of the others.
-func parseStream(file string, text []byte) (docs []parsed, problems Problems) {
+// parseStream returns what pick finds in the documents that can be parsed, and the problems of the others.
+func parseStream(file string, text []byte, pick func(parsed) []parsed) (docs []parsed, problems Problems) {
 	// The reader loses a last line that exactly fills its buffer.
 	parts := kubeyaml.NewYAMLReader(bufio.NewReaderSize(bytes.NewReader(text), len(text)+1))
 	for line, kept := 1, 0; ; {
@@ -57,7 +57,7 @@ func parseStream(file string, text []byte) (docs []parsed, problems Problems) {
 		found, faults := s.parse()
 		before := len(docs)
 		for _, doc := range found {
-			docs = append(docs, claimsIn(doc)...)
+			docs = append(docs, pick(doc)...)
 		}
 		if problems = append(problems, faults...); len(docs) > before {
 			kept += s.values()

@@ -47,10 +47,13 @@ type expansion struct {
 	// renames lists the fields that the claim writes under a former name.
 	renames []schema.Rename
 	audit   audit
+	// needsTenant says that some of the problems come from not knowing the Namespace.
+	needsTenant bool
 }
 
 // Claim returns a claim's graph, or an error that wraps claim.Problems. The environment is that of
-// the claim's namespace; a name given here serves namespaces that have none.
+// the claim's namespace; a name given here serves namespaces that have none. If the claim
+// needs a Tenant and has none, the error also wraps a *claim.TenantError.
 // The graph may have breaches of policy, which composer.Advance judges by the claim's past, and graph.AsNew without one.
 func Claim(c *catalog.Catalog, cl claim.Claim, environment string) (*graph.Graph, error) {
 	x := &expansion{
@@ -82,6 +85,7 @@ func Claim(c *catalog.Catalog, cl claim.Claim, environment string) (*graph.Graph
 		if e.broken = e.broken || x.problems.Under(e.path); !e.broken && !e.node.Kind.IsShared() {
 			x.expandEntry(e)
 			listSecrets(e.node)
+			x.label(e)
 		}
 	}
 	nodes := x.order()
@@ -89,7 +93,10 @@ func Claim(c *catalog.Catalog, cl claim.Claim, environment string) (*graph.Graph
 	if len(x.problems) > 0 {
 		return nil, x.result()
 	}
-	return x.audited(&graph.Graph{Name: cl.Name, Namespace: cl.Namespace, Environment: x.env.Name, Floor: x.floor(), Warnings: x.tidy(x.warnings), Nodes: nodes}), nil
+	return x.audited(&graph.Graph{
+		Name: cl.Name, Namespace: cl.Namespace, Environment: x.env.Name, Floor: x.floor(), Warnings: x.tidy(x.warnings), Nodes: nodes,
+		Hosts: x.env.Tenants.HostsOf(cl.Namespace),
+	}), nil
 }
 
 var specPath = claim.Path{"spec"}
@@ -108,8 +115,11 @@ func (x *expansion) admit(environment string) bool {
 	x.claim.Name = x.checkName("name", x.claim.Name, "claimName")
 	x.claim.Namespace = x.checkName("namespace", x.claim.Namespace, "label")
 	if err != nil {
-		x.problems = append(x.problems, claim.Problem{Path: claim.Path{"metadata", "namespace"}, InCatalog: errors.Is(err, catalog.ErrAmbiguous), Message: err.Error()})
+		x.problems = append(x.problems, claim.Problem{Path: namespacePath, InCatalog: errors.Is(err, catalog.ErrAmbiguous), Message: err.Error()})
 		x.spec.Check(spec, specPath, nil, &x.problems)
+		return false
+	}
+	if !x.readTenant() {
 		return false
 	}
 	x.checked, _ = x.spec.Check(spec, specPath, x.visit, &x.problems).(map[string]any)
@@ -161,6 +171,7 @@ func (x *expansion) expandEntry(e *entry) {
 	switch {
 	case e.infra != nil:
 		x.expandInfra(e)
+		x.checkRanges(e)
 	case e.pods != nil:
 		x.expandPods(e)
 	case e.section == manifestsField:
@@ -170,7 +181,13 @@ func (x *expansion) expandEntry(e *entry) {
 	}
 }
 
-func (x *expansion) result() error { return x.floor().Attach(x.withBreaches(x.tidy(x.problems))) }
+func (x *expansion) result() error {
+	var err error = x.withBreaches(x.tidy(x.problems))
+	if x.needsTenant {
+		err = &claim.TenantError{Keys: x.env.Tenants.Keys(), Err: err}
+	}
+	return x.floor().Attach(err)
+}
 
 // tidy returns problems in a stable order, each once, and at the fields that the claim wrote.
 func (x *expansion) tidy(ps claim.Problems) claim.Problems {

@@ -144,6 +144,7 @@ func (x *expansion) instantiateFor(e *entry, params map[string]any, at claim.Pat
 		Node: catalog.TypeNode{
 			Claim: x.claim.Name, Namespace: x.claim.Namespace, Key: key, Name: in.name, DeletionPolicy: in.DeletionPolicy, ImportID: in.Import,
 			CloudName: digest.Name(stem, digest.Of(8, x.env.Cluster, x.claim.Namespace, x.claim.Name, stableID), maxCloudName),
+			Labels:    x.env.Labels,
 		},
 		Env:    x.env.Input("values"),
 		Labels: x.labels(e),

@@ -30,6 +30,8 @@ type Graph struct {
 	Fingerprint Fingerprint `json:"fingerprint,omitempty"`
 	// Cost is nil unless the environment has rates, or caps the price.
 	Cost *Cost `json:"cost,omitempty"`
+	// Hosts lists those that the environment allows, unless the Namespace has a list of its own. Nil allows any.
+	Hosts *[]string `json:"hosts,omitempty"`
 	// Nodes is in release order: each comes after all that it needs.
 	Nodes []*Node `json:"nodes"`
 }
@@ -67,6 +69,9 @@ type Node struct {
 	Reads []Read `json:"reads,omitempty"`
 	// Secrets names those that its pods use, in any way, and that it does not make.
 	Secrets []string `json:"secrets,omitempty"`
+
+	// Ranges lists the address ranges that it takes from outputs.
+	Ranges []Range `json:"ranges,omitempty"`
 
 	// Exclusive lists the needs that it must not start to use while a node that gives them up still does.
 	Exclusive []string `json:"exclusive,omitempty"`

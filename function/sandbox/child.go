@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/purlin-dev/purlin/composer/catalog"
+	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/expand"
 	"github.com/purlin-dev/purlin/composer/graph"
 )
@@ -122,7 +124,11 @@ func (l Limits) watch(work func() (*graph.Graph, error)) reply {
 	}()
 	g, err := work()
 	if err != nil {
-		return reply{Invalid: err.Error(), Floor: graph.FloorOf(nil, err)}
+		r := reply{Invalid: err.Error(), Floor: graph.FloorOf(nil, err)}
+		if needs, ok := errors.AsType[*claim.TenantError](err); ok {
+			r.Tenant = &needs.Keys
+		}
+		return r
 	}
 	return reply{Graph: g}
 }

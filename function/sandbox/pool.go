@@ -165,6 +165,9 @@ func (p *Pool) run(c Catalog, j job, endTurn func()) (*graph.Graph, error) {
 	default:
 		p.rest(c, child)
 	}
+	if r.Tenant != nil {
+		return nil, r.Floor.Attach(&claim.TenantError{Keys: *r.Tenant, Err: errors.New(r.Invalid)})
+	}
 	if r.Graph == nil {
 		return nil, r.Floor.Attach(errors.New(r.Invalid))
 	}

@@ -44,6 +44,8 @@ type reply struct {
 	Invalid string       `json:",omitempty"`
 	// Floor goes with Invalid.
 	Floor graph.Floor `json:",omitzero"`
+	// Tenant goes with Invalid, if the claim must be expanded again with these keys of its Namespace.
+	Tenant *claim.TenantKeys `json:",omitempty"`
 	// Spent asks for the child to be replaced.
 	Spent bool `json:",omitempty"`
 }

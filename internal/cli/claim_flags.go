@@ -17,7 +17,7 @@ var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 // claimFlags are those of every command that reads claims.
 type claimFlags struct {
 	catalog, environment, namespace string
-	variables                       []string
+	variables, namespaces           []string
 }
 
 func addClaimFlags(cmd *cobra.Command) *claimFlags {
@@ -31,11 +31,12 @@ func (c *claimFlags) addAllButCatalog(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.StringVar(&c.environment, "env", "", "the environment of namespaces that have none")
 	f.StringVarP(&c.namespace, "namespace", "n", "", "the namespace of claims that name none")
+	f.StringArrayVar(&c.namespaces, "namespaces", nil, "a `PATH` with the claims' Namespace objects; repeatable")
 	f.StringArrayVar(&c.variables, "var", nil, "a `NAME=VALUE` for Flux's ${NAME}; repeatable")
 }
 
 func (c *claimFlags) reader(cmd *cobra.Command) (claimfile.Reader, error) {
-	r := claimfile.Reader{Environment: c.environment, Namespace: c.namespace, Variables: map[string]string{}, Stdin: cmd.InOrStdin()}
+	r := claimfile.Reader{Environment: c.environment, Namespace: c.namespace, Namespaces: c.namespaces, Variables: map[string]string{}, Stdin: cmd.InOrStdin()}
 	for _, v := range c.variables {
 		name, value, ok := strings.Cut(v, "=")
 		if !ok || !variableName.MatchString(name) {

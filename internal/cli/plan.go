@@ -65,6 +65,11 @@ Modules run on this machine, with its credentials.`,
 		}
 		options.Sources = plan.Sources(r.Catalog, finder)
 		r.Tolerant = true // A cluster may tolerate a breach, and a plan changes nothing.
+		if options.Cluster != nil {
+			r.LiveNamespace = func(name string) (map[string]any, error) {
+				return options.Cluster.Get(cmd.Context(), "", claim.ObjectRef{APIVersion: "v1", Kind: "Namespace", Name: name})
+			}
+		}
 		claims, err := readValid(cmd, r, paths)
 		if err != nil {
 			return err

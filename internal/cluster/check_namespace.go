@@ -34,6 +34,9 @@ func (k *checker) tenant(ctx context.Context, o *offer) {
 		return
 	}
 	k.add("Environment", Pass, env.Name, "")
+	if _, faults := env.For(*env.Tenants.Keys().Read(ns)); ns != nil && len(faults) > 0 {
+		k.add("Namespace", Fail, strings.Join(faults, " | "), "")
+	}
 	if env.RunsTerraform() {
 		k.runner(ctx, env)
 		k.runnerNames(ctx)

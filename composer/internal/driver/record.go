@@ -57,6 +57,9 @@ type Record struct {
 	// Imports holds the UIDs of the objects that a person has let this release take over, until it has.
 	Imports []string `json:"imports,omitempty"`
 
+	// NewHosts lists the hosts that a route has gained, until it is known that no other namespace took them at the same moment.
+	NewHosts []string `json:"newHosts,omitempty"`
+
 	// Retry is the last retry token, which the object's controller is shown.
 	Retry string `json:"retry,omitempty"`
 	// Replicas stands in for an autoscaler that has not scaled yet.

@@ -45,6 +45,8 @@ type View interface {
 	// Exported is the only query whose namespace a claim picks. It asks for the Secrets in which an
 	// entry of another namespace is exported to this claim and, only once there is one, for their owner.
 	Exported(graph.SharedRef) (owner resource.Object, secrets []resource.Object, answered bool)
+	// NamespaceObject asks for the claim's Namespace.
+	NamespaceObject() (found resource.Object, answered bool)
 	// Installed reports whether the cluster serves a kind. To ask for objects of
 	// one that it does not serve fails the reconcile.
 	Installed(kind claim.ObjectRef) (yes, answered bool)

@@ -40,9 +40,9 @@ type Engine struct {
 	kinds    objectKinds
 }
 
-// New returns an engine with a driver for each kind of node.
-func New(drivers map[graph.Kind]driver.Driver) *Engine {
-	e := &Engine{drivers: drivers, kinds: objectKinds{}}
+// New returns an engine with a driver for each kind of node, and the policies that are no driver's.
+func New(drivers map[graph.Kind]driver.Driver, policies ...driver.Policy) *Engine {
+	e := &Engine{drivers: drivers, policies: policies, kinds: objectKinds{}}
 	for _, kind := range slices.Sorted(maps.Keys(drivers)) {
 		if p, ok := drivers[kind].(driver.Policy); ok {
 			e.policies = append(e.policies, p)

@@ -61,6 +61,11 @@ func (r *reconciler) send(n *node, c *candidate, o *driver.Object) {
 	if carry := r.kinds.of(o).Carry; carry != nil && was != nil {
 		carry(o, was, r.RetryToken(&n.Node))
 	}
+	for _, p := range r.policies {
+		if recorder, ok := p.(driver.Recorder); ok {
+			recorder.Note(r.view, o, was)
+		}
+	}
 	if podContent(o) && !c.Passed {
 		record.Unused = was == nil || r.sent[o.Key].Record.Unused
 	}

@@ -126,7 +126,7 @@ func TestCompare(t *testing.T) {
 			version{params: "x: *1 | int", typ: `replaces: x: "Refuse"`}, version{params: "x: *2 | int", typ: `replaces: x: "Refuse"`}, compat.Breaking, "types.t: in prod, t.x changes",
 		},
 		"fewer namespaces":  {version{}, version{env: `namespaces: ["a-*-prod"]`}, compat.Breaking, prod + "namespaces: no longer takes all of *-prod"},
-		"taken namespaces":  {version{}, version{top: `environments: all: namespaces: ["*"]`}, compat.Breaking, "environments.all.namespaces: * takes namespaces of prod"},
+		"taken namespaces":  {version{}, version{top: `environments: all: namespaces: ["a-*-prod"]`}, compat.Breaking, "environments.all.namespaces: a-*-prod takes namespaces of prod"},
 		"another cluster":   {version{}, version{env: `cluster: "b"`}, compat.Breaking, prod + "cluster: changes"},
 		"a floor":           {version{}, version{env: `floor: deletionPolicy: "Retain"`}, compat.Breaking, prod + "floor.deletionPolicy: rises to Retain"},
 		"a removed value":   {version{env: "values: v: 1"}, version{}, compat.Breaking, prod + "values.v: is removed"},

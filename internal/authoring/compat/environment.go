@@ -31,6 +31,7 @@ func (c *comparison) environments(before, after map[string]catalog.Environment) 
 			c.modules(at, was, is)
 			c.offers(at, was, is)
 			c.rates(at, was, is)
+			c.tenants(at.Field("tenants"), was, is)
 			c.policies(at.Field("policy"), was.Policies, is.Policies)
 		}
 		for _, pattern := range was.Namespaces {
@@ -46,7 +47,7 @@ func (c *comparison) environments(before, after map[string]catalog.Environment) 
 func (c *comparison) overlaps(at claim.Path, added []string, own string, before map[string]catalog.Environment) {
 	for _, name := range slices.Sorted(maps.Keys(before)) {
 		for _, pattern := range added {
-			if name != own && slices.ContainsFunc(before[name].Namespaces, func(old string) bool { return intersect(old, pattern) }) {
+			if name != own && slices.ContainsFunc(before[name].Namespaces, func(old string) bool { return takesFrom(pattern, old, before[own].Namespaces) }) {
 				c.add(Breaking, at, "%s takes namespaces of %s", pattern, name)
 			}
 		}

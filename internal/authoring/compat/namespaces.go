@@ -5,12 +5,20 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/purlin-dev/purlin/composer/catalog"
 )
 
 // covers reports whether wider takes every namespace that pattern does. Only a star may stand for a star.
 func covers(wider, pattern string) bool {
 	ok, _ := path.Match(wider, pattern)
 	return wider == pattern || ok && !strings.ContainsAny(wider, "?[")
+}
+
+// takesFrom reports whether an added pattern can cost another environment a namespace of its old one, or give that
+// environment more. A pattern that is only wider loses to it, as long as its own environment had none that won.
+func takesFrom(added, old string, own []string) bool {
+	return intersect(old, added) && (!catalog.Narrower(old, added) || slices.ContainsFunc(own, func(had string) bool { return intersect(had, old) && !catalog.Narrower(old, had) }))
 }
 
 // term is a star, or what stands for one character of a pattern.

@@ -80,7 +80,7 @@ func expandSpec(c *catalog.Catalog, env catalog.Environment, spec map[string]any
 	if len(env.Namespaces) > 0 {
 		namespace = strings.NewReplacer("*", probeName, "?", "x").Replace(env.Namespaces[0])
 	}
-	return sandboxed.Expand(c, claim.Claim{Name: probeName, Namespace: namespace, Spec: spec}, env.Name)
+	return sandboxed.Expand(c, claim.Claim{Name: probeName, Namespace: namespace, Spec: spec, Tenant: env.ExampleTenant()}, env.Name)
 }
 
 // example returns a value of the schema's type, and within its bounds. It may miss a pattern or a format.

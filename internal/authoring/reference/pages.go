@@ -139,6 +139,7 @@ func environmentsPage(environments []catalog.Environment, types []catalog.Type) 
 			policies = append(policies, policyRow(policy))
 		}
 		p.table([]string{"Reference", "Value"}, values)
+		p.table([]string{"Set on the Namespace", "Gives", "Required"}, tenantRows(env))
 		p.table([]string{"Default for", "Value"}, leaves(nil, env.Defaults))
 		p.table([]string{"Policy", "Rule"}, policies)
 		p.table([]string{"Monthly rate", cmp.Or(env.Currency, "Value")}, rateRows(env))

@@ -31,6 +31,9 @@ func crossplaneRole(c *catalog.Catalog) object {
 	}
 	role := clusterRole("purlin:crossplane", append(rules,
 		read("", "namespaces", "nodes"),
+		// Whichever kind the catalog's own routes are, either may hold a host.
+		read("networking.k8s.io", "ingresses"),
+		read("gateway.networking.k8s.io", "httproutes"),
 		read("storage.k8s.io", "storageclasses"),
 		read("offloading.liqo.io", "namespaceoffloadings", "virtualnodes"),
 		read("core.liqo.io", "foreignclusters"),

@@ -52,6 +52,16 @@ func tenant(c *catalog.Catalog, namespace string, o Options) (objects []object, 
 			})
 		}
 	}
+	for _, key := range slices.Sorted(maps.Keys(env.Tenants.Labels)) {
+		if !env.Tenants.Labels[key].Optional {
+			note("give the Namespace the label %s", key)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(env.Tenants.Values)) {
+		if env.Requires(name) {
+			note("give the Namespace the %s, for the value %s", env.Tenants.Values[name].Place(), name)
+		}
+	}
 	if len(env.Runner.Secrets) > 0 {
 		note("create the runner's Secrets yourself: %s", strings.Join(env.Runner.Secrets, ", "))
 	}

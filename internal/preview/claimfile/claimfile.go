@@ -31,6 +31,10 @@ type Reader struct {
 	Namespace string
 	// Variables are substituted for ${NAME}, as Flux would.
 	Variables map[string]string
+	// Namespaces are paths to read only Namespaces from, besides those that stand among the claims.
+	Namespaces []string
+	// LiveNamespace, if it is set, returns a cluster's Namespace, or nil. It is asked for those that no file has.
+	LiveNamespace func(name string) (map[string]any, error)
 	// Stdin is read for the path "-".
 	Stdin io.Reader
 	// Tolerant gives a claim its graph although it breaks a policy, for a caller that judges it by its past.
@@ -50,9 +54,11 @@ type Result struct {
 	Claims []Claim
 	// Problems holds those of every file and claim, in the order of their places.
 	Problems claim.Problems
+
+	namespaces []claim.NamespaceDocument
 }
 
-// Read returns the claims at paths. A path that holds none is ErrNoClaims.
+// Read returns the claims at paths. It is ErrNoClaims if they hold none, or if one holds neither a claim nor a Namespace.
 func (r Reader) Read(paths ...string) (Result, error) {
 	var result Result
 	for _, path := range paths {
@@ -60,17 +66,24 @@ func (r Reader) Read(paths ...string) (Result, error) {
 		if err != nil {
 			return Result{}, err
 		}
-		before := len(result.Claims) + len(result.Problems)
+		before := len(result.Claims) + len(result.Problems) + len(result.namespaces)
 		for _, file := range files {
 			if err := r.readFile(file, file != path, &result); err != nil {
 				return Result{}, err
 			}
 		}
-		if len(result.Claims)+len(result.Problems) == before {
+		if len(result.Claims)+len(result.Problems)+len(result.namespaces) == before {
 			return Result{}, fmt.Errorf("%s holds %w", displayName(path), ErrNoClaims)
 		}
 	}
-	if err := r.expandAll(result.Claims); err != nil {
+	if len(paths) > 0 && len(result.Claims)+len(result.Problems) == 0 {
+		return Result{}, fmt.Errorf("%s holds %w", displayName(paths[0]), ErrNoClaims)
+	}
+	known, err := r.namespacesWith(result.namespaces)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := r.expandAll(result.Claims, known); err != nil {
 		return Result{}, err
 	}
 	result.gatherProblems()
@@ -132,6 +145,7 @@ func (r Reader) readFile(file string, inFolder bool, into *Result) error {
 	if !inFolder || mentionsClaims(text) {
 		into.Problems = append(into.Problems, problems...)
 	}
+	into.namespaces = append(into.namespaces, claim.ReadNamespaces(displayName(file), bytes.NewReader(text), variables(r.Variables).substitute)...)
 	for _, d := range docs {
 		unplaced := d.Namespace == "" && r.Namespace == ""
 		d.Namespace = cmp.Or(d.Namespace, r.Namespace, "default")

@@ -65,7 +65,7 @@ func Overlaid(claims []Claim) map[string]bool {
 	return overlaid
 }
 
-// Clashes returns a problem for each node that wants an object of an earlier claim's.
+// Clashes returns a problem for each node that wants an object or a host of an earlier claim's, or a host that it is not allowed.
 // It leaves out claims that may never meet: overlays, and those that have no namespace yet.
 func Clashes(claims []Claim) claim.Problems {
 	type name struct {
@@ -97,7 +97,7 @@ func Clashes(claims []Claim) claim.Problems {
 		}
 		all = append(all, c.Locate(problems)...)
 	}
-	return all
+	return append(all, refusedHosts(claims, overlaid)...)
 }
 
 // Unshared returns a problem for each ref that needs more than its owner in another namespace

@@ -77,6 +77,7 @@ var simulatedHealth = &graph.Health{Healthy: "self.status.simulated", Failed: "!
 // whether it has left a health rule that none could.
 func offlineNode(n graph.Node) (standIn *graph.Node, hopeless bool) {
 	n.Peers = nil
+	n.Ranges = nil // An output that is made up is no address range.
 	ofObjects := (n.OwnsData() || n.IsCompanions()) && n.Kind != graph.Terraform && n.Kind != graph.Liqo
 	n.Objects = slices.Clone(n.Objects)
 	for i, o := range n.Objects {
