@@ -3,6 +3,7 @@ package composer
 import (
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/internal/driver"
+	"github.com/purlin-dev/purlin/composer/internal/driver/addons"
 	"github.com/purlin-dev/purlin/composer/internal/driver/empty"
 	"github.com/purlin-dev/purlin/composer/internal/driver/grants"
 	"github.com/purlin-dev/purlin/composer/internal/driver/job"
@@ -26,4 +27,5 @@ var core = engine.New(map[graph.Kind]driver.Driver{
 	graph.Liqo:             liqo.Driver{},
 	graph.SharedOffloading: liqo.SharedDriver{},
 	graph.SharedEntry:      shared.Driver{},
+	graph.AddOns:           addons.Driver{},
 }, tenant.Policy{})

@@ -82,6 +82,9 @@ type Environment struct {
 	// Labels holds those that one Namespace gives its objects. See [Environment.For].
 	Labels map[string]string `json:"-"`
 
+	// AddOns is in the order of their names.
+	AddOns []*AddOn `json:"-"`
+
 	// settings is the environment as templates see it, field by field.
 	settings map[string]json.RawMessage
 }
@@ -98,6 +101,9 @@ type Source struct {
 func (c *Catalog) newEnvironment(name string, v cue.Value) (*Environment, error) {
 	env := &Environment{Name: name, settings: map[string]json.RawMessage{}}
 	err := eachField(v, func(key string, v cue.Value) (err error) {
+		if key == addOnsField {
+			return nil
+		}
 		if key == "policy" {
 			env.Policies, err = c.readPolicies(v)
 			return err
@@ -126,6 +132,9 @@ func (c *Catalog) newEnvironment(name string, v cue.Value) (*Environment, error)
 				return nil, faultAt(field(v, "imports"), "%q is not a pattern such as {namespace}-*", pattern)
 			}
 		}
+	}
+	if err := env.readAddOns(field(v, addOnsField)); err != nil {
+		return nil, err
 	}
 	if _, ok := env.Backends[env.Backend]; !ok {
 		return nil, faultAt(field(v, "backend"), "there is no backend %q%s", env.Backend, hint(env.Backend, env.Backends))

@@ -23,6 +23,9 @@ func (c *Catalog) Kinds() []Kind {
 		for _, t := range c.templates {
 			kinds = append(kinds, t.KindsIn(*env)...)
 		}
+		for _, a := range env.AddOns {
+			kinds = append(kinds, a.Kinds...)
+		}
 	}
 	for _, t := range c.types {
 		kinds = append(kinds, t.Kinds...)

@@ -30,7 +30,8 @@ type expansion struct {
 	// addresses holds those of the workloads that the claim refers to, by id.
 	addresses map[string]*addresses
 	// roles holds those of the workloads that have access, once the identity has been expanded.
-	roles map[*entry]*catalog.Role
+	roles  map[*entry]*catalog.Role
+	addOns addOnState
 
 	// companions holds the nodes beside entries' modules. They join the entries last.
 	companions []*entry
@@ -88,6 +89,7 @@ func Claim(c *catalog.Catalog, cl claim.Claim, environment string) (*graph.Graph
 			x.label(e)
 		}
 	}
+	x.expandAddOns()
 	nodes := x.order()
 	x.enforceOnTotals()
 	if len(x.problems) > 0 {

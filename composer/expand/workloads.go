@@ -99,6 +99,7 @@ func (x *expansion) expandPods(e *entry) {
 	}
 	e.addCopies()
 	x.patchPods(e)
+	x.applyAddOns(e)
 	w := forEditions(e)
 	if app := x.byID[graph.App]; app != nil && e.pods.Inherit {
 		w.App = app.data

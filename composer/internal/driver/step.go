@@ -66,6 +66,8 @@ type Step struct {
 	Revocable bool
 	// Displaces lists the node's other objects that must go at once, and not when the step has passed.
 	Displaces []*Object
+	// Keeps lists those that stay as they are even then.
+	Keeps []*Object
 
 	// Imports lists the objects that this step or a later one takes over, if they exist and are not the claim's.
 	// ImportEffect is a clause for the approver about what else that does.

@@ -32,7 +32,7 @@ func (r *reconciler) release(n *node, c *candidate) {
 	})
 	for _, o := range n.Existing {
 		sent := r.sent[o.Key]
-		if sent.held && !slices.Contains(c.Retained, o.Ref) {
+		if sent.held && !slices.Contains(c.Retained, o.Ref) && !slices.Contains(s.Keeps, o) {
 			sent.obsolete = sent.obsolete || replaced && (o.Record.Anchors() || !oldPods) || slices.Contains(s.Displaces, o)
 		}
 	}

@@ -114,6 +114,7 @@ func (r *reconciler) remove(stableID string, objects []*driver.Object, edges dag
 	if r.byID[id] != nil {
 		id = stableID
 	}
+	r.markObsolete(slices.DeleteFunc(slices.Clone(objects), func(o *driver.Object) bool { return o.Record.Role != graph.Isolating }))
 	c := r.removalOf(id, main, objects)
 	f := r.checkRemoval(stableID, main, objects, edges)
 	phase, token := claim.Removing, ""

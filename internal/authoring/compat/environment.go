@@ -32,6 +32,7 @@ func (c *comparison) environments(before, after map[string]catalog.Environment) 
 			c.offers(at, was, is)
 			c.rates(at, was, is)
 			c.tenants(at.Field("tenants"), was, is)
+			c.addOns(at.Field("addOns"), was.AddOns, is.AddOns)
 			c.policies(at.Field("policy"), was.Policies, is.Policies)
 		}
 		for _, pattern := range was.Namespaces {

@@ -138,6 +138,7 @@ func environmentsPage(environments []catalog.Environment, types []catalog.Type) 
 		for _, policy := range env.Policies {
 			policies = append(policies, policyRow(policy))
 		}
+		p.table([]string{"Add-on", "Description", "Applies to", "`manifests`"}, addOnRows(env))
 		p.table([]string{"Reference", "Value"}, values)
 		p.table([]string{"Set on the Namespace", "Gives", "Required"}, tenantRows(env))
 		p.table([]string{"Default for", "Value"}, leaves(nil, env.Defaults))

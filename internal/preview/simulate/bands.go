@@ -35,7 +35,7 @@ func (c *Cluster) bands(g *graph.Graph, status map[string]claim.NodeStatus) [][]
 			continue
 		}
 		mayBeRenamed := removes && s.Phase != claim.Held && s.Phase != claim.Progressing
-		alone := !n.Kind.IsShared() && !n.IsCompanions() && n.Kind != graph.Liqo && n.Grants == "" && !n.SharesRelease && n.Import.Name == "" && n.ID == n.StableID && !mayBeRenamed
+		alone := !n.Kind.IsShared() && !n.IsCompanions() && n.Kind != graph.Liqo && n.Kind != graph.AddOns && n.Grants == "" && !n.SharesRelease && n.Import.Name == "" && n.ID == n.StableID && !mayBeRenamed
 		for _, need := range n.Needs {
 			below, ok := levels[need]
 			alone, level = alone && ok, max(level, below+1)
