@@ -1100,6 +1100,26 @@ spec:
                         type: string
                       maxItems: 512
                       type: array
+                    export:
+                      description: What the claims of other namespaces in shareWith
+                        may have. Without it they get nothing, and can only wait for
+                        the entry.
+                      properties:
+                        access:
+                          description: The levels of access that their workloads may
+                            have.
+                          items:
+                            type: string
+                          maxItems: 512
+                          type: array
+                        outputs:
+                          description: The outputs that they may refer to.
+                          items:
+                            type: string
+                          maxItems: 512
+                          type: array
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     import:
                       description: The name of a volume, or the id of a cloud resource,
                         that exists. The entry takes it over, after an approval. It
@@ -1325,7 +1345,7 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     ref:
-                      description: Use an entry of another claim in this namespace.
+                      description: Use an entry of another claim.
                       properties:
                         claim:
                           description: The claim that owns the entry.
@@ -1334,6 +1354,11 @@ spec:
                         key:
                           description: The entry's key there.
                           pattern: ^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$
+                          type: string
+                        namespace:
+                          description: The namespace of that claim. Defaults to this
+                            one.
+                          pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
                           type: string
                         type:
                           description: The entry's type. With it, outputs are checked
@@ -1345,9 +1370,10 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     shareWith:
-                      description: Claims in this namespace that may ref this entry.
+                      description: 'Claims that may ref this entry: a name for one
+                        in this namespace, and <namespace>/<claim> for any other.'
                       items:
-                        pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
+                        pattern: ^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?/)?[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
                         type: string
                       maxItems: 512
                       type: array
@@ -3153,6 +3179,10 @@ spec:
           status:
             description: Where the release stands.
             properties:
+              accepted:
+                description: A fingerprint of the last valid claim, by which a new
+                  policy tells what an edit has changed.
+                type: string
               catalogVersion:
                 description: The version of the catalog that this status describes.
                 type: string
@@ -3227,6 +3257,54 @@ spec:
                     shared:
                       description: What the claims that may ref it need to know.
                       properties:
+                        export:
+                          description: What those of other namespaces may have.
+                          properties:
+                            access:
+                              additionalProperties:
+                                items:
+                                  type: string
+                                type: array
+                              description: The levels of access that they may have,
+                                each with the outputs that it is made of.
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            objects:
+                              description: The objects that they hold a Usage on.
+                              items:
+                                properties:
+                                  apiVersion:
+                                    description: Its API version.
+                                    type: string
+                                  kind:
+                                    description: Its kind.
+                                    type: string
+                                  name:
+                                    description: Its name.
+                                    type: string
+                                type: object
+                              type: array
+                            outputs:
+                              description: The outputs that they may refer to.
+                              items:
+                                type: string
+                              type: array
+                            secret:
+                              description: The Secret that holds the sensitive ones.
+                              type: string
+                            shortHosts:
+                              description: Those outputs that are withheld, since
+                                they name a Service without its namespace.
+                              items:
+                                type: string
+                              type: array
+                          type: object
+                        needs:
+                          description: A digest of each entry of another claim that
+                            it depends on.
+                          items:
+                            type: string
+                          type: array
                         open:
                           description: Whether it has been healthy at its wanted revision.
                           type: boolean
@@ -3282,6 +3360,32 @@ spec:
                       type: string
                     name:
                       description: Its name.
+                      type: string
+                  type: object
+                type: array
+              tolerated:
+                description: The breaches that the claim had before their policies
+                  came.
+                items:
+                  description: One breach.
+                  properties:
+                    amount:
+                      description: The amount, where the policy bounds one. It may
+                        only move towards the bound.
+                      type: string
+                    digest:
+                      description: A digest of any other value. That must stay as
+                        it is, or meet the policy.
+                      type: string
+                    field:
+                      description: The field that breaks the policy.
+                      type: string
+                    node:
+                      description: The node's stable id. A total of the claim has
+                        none.
+                      type: string
+                    policy:
+                      description: The policy's name.
                       type: string
                   type: object
                 type: array
