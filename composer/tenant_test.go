@@ -8,6 +8,7 @@ import (
 
 	"github.com/purlin-dev/purlin/composer"
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/expand"
 	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/internal/preview/simulate"
 )
@@ -194,5 +195,29 @@ func TestAWiredRangeIsJudgedWhenItIsKnown(t *testing.T) {
 			w.Expect(w.node("infra.net")).To(And(haveReason(claim.Failed, "RangeNotAllowed"), Not(say(tc.cidr))))
 			w.Expect(w.Objects("shop", "infra.net")).To(BeEmpty())
 		})
+	}
+}
+
+func TestALabelOfTheNamespaceChangesInPlace(t *testing.T) {
+	w := newWorld(t)
+	w.use(`environments: all: {namespaces: ["*"], values: inCluster: std.#InCluster, tenants: labels: team: optional: true}`)
+	c := claim.Claim{Name: "shop", Namespace: w.Namespace}
+	w.Expect(yaml.Unmarshal([]byte(`{
+		app: {image: "a:1", port: 80, env: {DB: $(infra.db.url)}, files: {/a: b}, volumes: {data: {mountPath: /data, perPod: {size: 1Gi}}}},
+		jobs: {seed: {when: Once}, migrate: {when: BeforeRollout}}, infra: {db: {postgres: {}}, key: {random: {}}}}`), &c.Spec)).To(Succeed())
+	var url string
+	for _, labels := range []map[string]string{nil, {"team": "a"}, {"team": "b"}} {
+		c.Tenant = &claim.Tenant{Labels: labels}
+		g, err := expand.Claim(w.catalog, c, "")
+		w.Apply(c, g, err)
+		w.Expect(w.settle()).To(beIn(claim.Ready))
+		for _, id := range []string{"app", "infra.db", "infra.key"} {
+			w.Expect(w.object(id).Label("team")).To(Equal(labels["team"]), id)
+		}
+		if labels != nil {
+			w.Expect(w.did(simulate.Created, "Job")).To(ConsistOf("jobs.migrate"))
+			w.Expect(w.env("DB")).To(Equal(url))
+		}
+		url = w.env("DB")
 	}
 }

@@ -6,7 +6,13 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/test/scenario"
 )
@@ -47,4 +53,56 @@ func TestSimilarNamesDoNotCollide(t *testing.T) {
 	first, second := n.Claim("a-b", `infra: {c: {bucket: {}}}`), n.Claim("a", `infra: {b-c: {bucket: {}}}`)
 	n.Expect(first.Await(claim.Ready).Outputs["c"]["name"]).NotTo(Equal(second.Await(claim.Ready).Outputs["b-c"]["name"]))
 	n.Expect(n.List(scenario.Terraform)).To(HaveLen(2))
+}
+
+var tenantsCatalog = catalog.Files{"catalog.cue": `package platform
+
+import "purlin.dev/std"
+
+std.#Catalog
+workloads: std.workloads
+environments: all: {
+	namespaces: ["*"]
+	tenants: values: account: annotation: "acme.example/account"
+	tenants: labels: "acme.example/cost-centre": {}
+}
+`}
+
+func TestPromise9HostsAndNamespaceValues(t *testing.T) {
+	n, other := newTenant(t, "p9-hosts"), scenario.NewTenant(t, plane, "p9-hosts-too")
+	patch := func(n *scenario.Tenant, metadata string) {
+		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: n.Namespace}}
+		n.Expect(plane.Client.Patch(t.Context(), namespace, client.RawPatch(types.MergePatchType, []byte(`{"metadata":`+metadata+`}`)))).To(Succeed())
+	}
+	ingress := schema.FromAPIVersionAndKind("networking.k8s.io/v1", "Ingress")
+
+	t.Log("A claim waits for the values of its Namespace, and follows them.")
+	c := n.Claim("shop", `
+crossplane: %s
+app: {image: "shop:1", port: 8080, env: {ACCOUNT: $(env.account)}, routes: {web: {host: shop.p9.test}}}`, n.Offer(tenantsCatalog, ""))
+	c.Expect(c.Await(claim.Invalid).Message).To(ContainSubstring("lacks the annotation acme.example/account"))
+	patch(n, `{"labels":{"acme.example/cost-centre":"4711"},"annotations":{"acme.example/account":"first"}}`)
+	c.Await(claim.Ready)
+	c.Expect(c.Env("app")).To(HaveKeyWithValue("ACCOUNT", "first"))
+	c.Expect(c.One(ingress, "app").Label("acme.example/cost-centre")).To(Equal("4711"))
+	patch(n, `{"annotations":{"acme.example/account":"second"}}`)
+	c.Eventually(func() map[string]string { return c.Env("app") }).Should(HaveKeyWithValue("ACCOUNT", "second"))
+
+	t.Log("Another namespace cannot have its host, until it shares that.")
+	guest := other.Claim("guest", `app: {image: "shop:1", port: 8080, routes: {web: {host: shop.p9.test, path: /login}}}`)
+	guest.Expect(guest.AwaitNode("app", claim.Failed, "HostTaken").Message).NotTo(ContainSubstring(n.Namespace))
+	other.Expect(other.List(ingress)).To(BeEmpty())
+	c.Edit(`app: {routes: {web: {annotations: {%s: %s}}}}`, claim.AnnotationShareHosts, other.Namespace)
+	guest.Await(claim.Ready)
+
+	t.Log("Of two claims that come at once, one gets a host.")
+	const racer = `app: {image: "shop:1", port: 8080, routes: {web: {host: race.p9.test}}}`
+	first, second := n.Claim("racer", racer), other.Claim("racer", racer)
+	n.Eventually(func() []claim.Phase { return []claim.Phase{first.Status().Phase, second.Status().Phase} }).Should(ConsistOf(claim.Ready, claim.Failed))
+	n.Eventually(func() []string { return scenario.Names(append(n.List(ingress), other.List(ingress)...)) }).Should(ConsistOf("shop-web", "guest-web", "racer-web"))
+
+	t.Log("An allowance on the Namespace needs no catalog.")
+	patch(other, `{"annotations":{"`+claim.AnnotationAllowedHosts+`":"*.guest.p9.test"}}`)
+	guest.Edit(`app: {routes: {web: {host: free.p9.test}}}`)
+	guest.AwaitNode("app", claim.Failed, "HostNotAllowed")
 }
