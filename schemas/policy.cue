@@ -8,9 +8,12 @@ package std
 	action: *"Deny" | "Warn"
 	// Patterns of the namespaces that the rule leaves alone, such as "legacy-*".
 	exemptNamespaces: [...string]
+	// The scopes of #Scopes, and one more.
 	require: {
-		#Scopes
-
+		types: [string]: {...}
+		infra: {...}
+		workloads: {...}
+		jobs: {...}
 		// What the whole claim adds up to: requests and limits, types and monthlyPrice.
 		totals: {...}
 	}
