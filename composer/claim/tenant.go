@@ -8,7 +8,7 @@ const (
 	AnnotationAllowedRanges = Group + "/allowed-ranges"
 )
 
-// AnnotationShareHosts, on an Ingress or an HTTPRoute, lists patterns of the namespaces that may serve its hosts too.
+// AnnotationShareHosts lists, on an Ingress or an HTTPRoute, patterns of the namespaces that may serve its hosts too.
 const AnnotationShareHosts = Group + "/share-hosts-with"
 
 // A Tenant is what an expansion reads of a claim's Namespace.

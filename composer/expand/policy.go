@@ -31,7 +31,7 @@ func (x *expansion) subjectOf(s subject, data map[string]any, extra func(name st
 	for _, name := range s.names {
 		value := data[name]
 		if more := extra(name); len(more) > 0 {
-			value = append(more, value)
+			value = slices.Concat(more, []any{value})
 		}
 		x.note(s.entry.node.StableID, s.field(claim.Path{name}), value)
 	}

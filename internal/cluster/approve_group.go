@@ -37,7 +37,7 @@ func (m Member) String() string { return m.Namespace + "/" + m.Claim + " " + m.N
 
 // Harmless reports whether the plan only creates and updates, and the status names no risk or reason besides it.
 func (g *Group) Harmless() bool {
-	return g.Plan != nil && strings.TrimSuffix(g.Summary, " ("+g.Plan.Counts.String()+")") == "awaits approval of its plan" &&
+	return g.Plan != nil && strings.TrimSuffix(g.Summary, " ("+g.Plan.String()+")") == "awaits approval of its plan" &&
 		!slices.ContainsFunc(g.Plan.Resources, func(r planview.Resource) bool {
 			return r.Lost || r.Imported || r.Action != tfplan.Create && r.Action != tfplan.Update
 		})

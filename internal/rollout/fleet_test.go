@@ -205,10 +205,10 @@ func (w *world) roll(version string, adjust ...func(*Plan)) (*Report, error) {
 	return w.drive(w.Start(w.ctx, request(version, adjust...)))
 }
 
-// once does something in the first second in which a claim has a version.
-func (w *world) once(key, version string, do func()) {
+// onceMoved does something in the first second in which a claim has the version v2.
+func (w *world) onceMoved(key string, do func()) {
 	w.hooks = append(w.hooks, func() bool {
-		if w.claim(key).Version != version {
+		if w.claim(key).Version != "v2" {
 			return false
 		}
 		do()

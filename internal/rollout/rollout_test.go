@@ -152,7 +152,7 @@ func TestAWaveWaits(t *testing.T) {
 
 func TestANewClaimJoinsItsWave(t *testing.T) {
 	w := newWorld(t)
-	w.once("staging/a", "v2", func() { w.add("dev/new"); w.add("prod/new") })
+	w.onceMoved("staging/a", func() { w.add("dev/new"); w.add("prod/new") })
 	w.Expect(w.roll("v2")).To(bePhase(Complete))
 	w.Expect(w.histories()).To(Equal(allMoved + " dev/new:v1v2 prod/new:v1v2"))
 	w.Expect(w.movedAt["dev/new"]).To(BeTemporally("<", w.movedAt["prod/a"]))
@@ -162,7 +162,7 @@ func TestANewClaimJoinsItsWave(t *testing.T) {
 func TestWhatAPersonChoseIsLeftAlone(t *testing.T) {
 	w := newWorld(t)
 	w.claim("staging/a").Manual, w.claim("prod/a").Channel, w.claim("prod/b").Paused = true, "canary", true
-	w.once("staging/b", "v2", func() { w.claim("dev/a").Revision = "rev-v1" })
+	w.onceMoved("staging/b", func() { w.claim("dev/a").Revision = "rev-v1" })
 	w.add("prod/c")
 	w.Expect(w.roll("v2")).To(bePhase(Complete))
 	w.Expect(w.histories()).To(Equal("dev/a:v1v2v1* dev/b:v1v2 prod/a:v1 prod/b:v1 staging/a:v1* staging/b:v1v2 prod/c:v1v2"))
@@ -170,7 +170,7 @@ func TestWhatAPersonChoseIsLeftAlone(t *testing.T) {
 
 func TestAPinThatIsTakenOffIsAFailure(t *testing.T) {
 	w := newWorld(t)
-	w.once("dev/a", "v2", func() { w.claim("dev/a").Manual = false })
+	w.onceMoved("dev/a", func() { w.claim("dev/a").Manual = false })
 	r, err := w.roll("v2")
 	w.Expect(r, err).To(bePhase(Stopped))
 	w.Expect(r.With(Failed)).To(ConsistOf(HaveField("Message", ContainSubstring("remove spec.crossplane.compositionUpdatePolicy"))))
@@ -179,7 +179,7 @@ func TestAPinThatIsTakenOffIsAFailure(t *testing.T) {
 
 func TestPause(t *testing.T) {
 	w := newWorld(t)
-	w.once("dev/a", "v2", func() { w.Expect(w.Pause(w.ctx)).To(HaveField("Phase", Paused)) })
+	w.onceMoved("dev/a", func() { w.Expect(w.Pause(w.ctx)).To(HaveField("Phase", Paused)) })
 	w.Expect(w.roll("v2")).Error().To(MatchError(errTooLong))
 	w.clock = time.Unix(0, 0)
 	w.Expect(w.histories()).To(Equal(devPinned))
@@ -244,7 +244,7 @@ func TestOneRolloutAtATime(t *testing.T) {
 	}
 	w := newWorld(t)
 	var next State
-	w.once("dev/b", "v2", func() {
+	w.onceMoved("dev/b", func() {
 		w.Expect(w.Start(w.ctx, request("v3"))).Error().To(MatchError(ContainSubstring("the rollout of v2 is Progressing")))
 		next, _ = w.Start(w.ctx, replacing("v3"))
 	})
@@ -266,7 +266,7 @@ func TestBackToAnOlderVersionInWaves(t *testing.T) {
 
 func TestAChannelThatMovesStopsIt(t *testing.T) {
 	w := newWorld(t)
-	w.once("dev/b", "v2", func() { w.revisions[2].Channel = Stable })
+	w.onceMoved("dev/b", func() { w.revisions[2].Channel = Stable })
 	w.Expect(w.roll("v2")).To(And(bePhase(Stopped), HaveField("State.Message", ContainSubstring("was given v3 meanwhile"))))
 	w.Expect(w.drive(w.Undo(w.ctx))).To(bePhase(Undone))
 	w.Expect(strings.Fields(w.histories())).To(HaveEach(HaveSuffix("v3")))

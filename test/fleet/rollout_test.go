@@ -25,7 +25,8 @@ func TestRolloutFromGit(t *testing.T) {
 		system.Eventually(func() []string {
 			if job := system.Get(scenario.Job, "rollout"); job != nil {
 				pod := scenario.As[batchv1.Job](job).Spec.Template.Spec
-				args = append(pod.Containers[0].Args, "--as=system:serviceaccount:"+rollout.Namespace+":"+pod.ServiceAccountName)
+				args = pod.Containers[0].Args
+				args = append(args, "--as=system:serviceaccount:"+rollout.Namespace+":"+pod.ServiceAccountName)
 			}
 			return args
 		}).Should(ContainElement(version))

@@ -54,7 +54,7 @@ func (r *reconciler) awaitEntry(id string, main *driver.Object) *stop {
 		return &stop{Finding: driver.Waiting(claim.ReasonStillNeeded, "stays until "+entry.ID+" has been released")}
 	case entry.Protection.Suspend:
 		return &stop{Finding: driver.Waiting(reasonSuspended, "is suspended, and is to be removed; turn suspend off to let that through")}
-	case !entry.Protection.Manual && !(main.Record.OwnsData() && main.Record.Protection.Delete):
+	case !entry.Protection.Manual && (!main.Record.OwnsData() || !main.Record.Protection.Delete):
 		return nil
 	}
 	token := digest.Of(tokenDigits, "remove", r.req.Claim.UID(), main.Live.UID(), main.Record.Revision)
