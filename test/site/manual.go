@@ -2,6 +2,7 @@ package site
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -50,10 +51,11 @@ func (s *Site) install(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := os.CopyFS(filepath.Join(s.Work(), "platform"), os.DirFS(filepath.Join(tools.Root(), "examples/gitea/catalog"))); err != nil {
+	dir := filepath.Join(s.Work(), "platform")
+	if err := os.CopyFS(dir, os.DirFS(filepath.Join(tools.Root(), "examples/gitea/catalog"))); err != nil {
 		return err
 	}
-	if err := addLocal(filepath.Join(s.Work(), "platform")); err != nil {
+	if err := errors.Join(addLocal(dir), addSidecar(dir)); err != nil {
 		return err
 	}
 	for _, block := range blocks {
