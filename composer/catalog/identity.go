@@ -2,8 +2,10 @@ package catalog
 
 import (
 	"cmp"
+	"slices"
 
 	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
 )
 
 // An Account ties a workload's pods to its role: a std.#Account.
@@ -25,7 +27,17 @@ func identityFits(catalog cue.Value) error {
 	case !field(v, "accounts").Exists():
 		return faultAt(v, "is not a std.#Identity; unify it with that, and give the annotations of each ServiceAccount under accounts")
 	}
-	return cmp.Or(fits(v, shape), conditionsFit(v, shape))
+	return cmp.Or(fits(v, shape), conditionsFit(v, shape), noCompanions(v))
+}
+
+// noCompanions refuses an identity's companions, also under a condition that may not hold yet. Only
+// the identity's own node keeps the old grants while pods roll, so theirs would be taken away too early.
+func noCompanions(identity cue.Value) error {
+	conditional := slices.ContainsFunc(conditionsOf(identity), func(c *ast.Comprehension) bool { return len(fieldsNamed(c.Value, "companions")) > 0 })
+	if conditional || field(identity, "companions").Exists() {
+		return faultAt(identity, "cannot have companions, since they would lose a grant while pods still need it; make them in its module, or give it only objects")
+	}
+	return nil
 }
 
 func (inst *Instance) readAccounts(v cue.Value) error {

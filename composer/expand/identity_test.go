@@ -146,3 +146,18 @@ func TestOnlyTheAWSTypesKnowEKS(t *testing.T) {
 		}
 	}
 }
+
+func TestAnIdentityHasNoCompanions(t *testing.T) {
+	const companions = `companions: c: {role: "Main", manifest: {apiVersion: "v1", kind: "ConfigMap", metadata: name: "c"}}`
+	for name, body := range map[string]string{
+		"Always":       companions,
+		"InOnePlace":   `if #env.name == "prod" {` + companions + "}",
+		"ForEachGrant": `for id, _ in #params.grants {` + companions + "}",
+		"Nested":       `if #env.name == "prod" {if len(#params.roles) > 0 {` + companions + "}}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := loadIdentity(`std.#Identity & {#params: _, #env: _, kinds: [{apiVersion: "v1", kind: "ConfigMap"}], ` + identityModule + body + "}")
+			NewWithT(t).Expect(err).To(MatchError(MatchRegexp(`catalog.cue:\d+:\d+: workloads.identity.*cannot have companions`)))
+		})
+	}
+}
