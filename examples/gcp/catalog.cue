@@ -24,9 +24,10 @@ _google: {
 		name:    #node.cloudName
 		project: #env.values.project
 		region:  #env.values.region
-		// A label's key takes no dot or slash.
-		labels: {"purlin-namespace": #node.namespace, "purlin-claim": #node.claim}
+		labels:  Labels.out
 	}
+	let Labels = _labels & {node: #node}
+	problems: Labels.problems
 	replaces: {project: "Refuse", region: "Refuse"}
 	module: source: "modules"
 }
