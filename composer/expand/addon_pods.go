@@ -23,8 +23,6 @@ type podEdit struct {
 	x     *expansion
 	e     *entry
 	addOn *catalog.AddOn
-	// foreign holds the names of the sidecars that add-ons have given.
-	foreign map[string]bool
 }
 
 func (p podEdit) apply(out *catalog.Addition) {
@@ -37,7 +35,7 @@ func (p podEdit) apply(out *catalog.Addition) {
 		p.addMetadata(template, "annotations", add.Annotations)
 		p.addVolumes(spec, add.Volumes)
 		for _, c := range allContainers(spec) {
-			if !p.foreign[c.Text("name")] {
+			if p.e.sidecarsFrom[c.Text("name")] == "" {
 				p.addEnv(c, add.Env)
 				p.addMounts(c, add.Mounts)
 			}
@@ -47,7 +45,7 @@ func (p podEdit) apply(out *catalog.Addition) {
 		p.merge(spec, add.PodSpec, nil)
 	})
 	for name := range out.Pod().Sidecars {
-		p.foreign[name] = true
+		p.e.sidecarsFrom[name] = p.addOn.Name
 	}
 }
 

@@ -38,7 +38,7 @@ func (x *expansion) applyAddOns(e *entry) {
 	}
 	x.addOns.users = append(append(x.addOns.users, e), x.callersOf(e)...)
 	in := catalog.AddOnInput{Workload: w, Env: x.env.Input("values"), ContentLabels: x.labels(e), Labels: x.labels(addOnsEntry())}
-	sidecars := map[string]bool{}
+	e.sidecarsFrom = map[string]string{}
 	// Each puts its sidecars first, so they start in the order of the add-ons' names.
 	for _, a := range slices.Backward(x.env.AddOns) {
 		if !applies(a) {
@@ -51,7 +51,7 @@ func (x *expansion) applyAddOns(e *entry) {
 		}
 		x.size += 2 * out.Size()
 		x.report(e.path, out.Problems)
-		podEdit{x: x, e: e, addOn: a, foreign: sidecars}.apply(out)
+		podEdit{x: x, e: e, addOn: a}.apply(out)
 		x.addContent(e, a, out.Content)
 		x.collect(e, a, out.Objects)
 		narrowPolicies(e.node, out.NarrowTo)
@@ -121,7 +121,7 @@ func (x *expansion) expandAddOns() {
 	if len(x.env.AddOns) == 0 {
 		return
 	}
-	for _, e := range x.entries {
+	for _, e := range slices.Concat(x.entries, x.companions) {
 		switch {
 		case e.section == manifestsField:
 			x.checkManifestsAllowed(e)

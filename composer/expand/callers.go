@@ -30,7 +30,7 @@ func (x *expansion) callersOf(callee *entry) []*entry {
 			}
 		}
 	}
-	return x.addOns.callers[callee.node.ID]
+	return x.addOns.callers[graph.EntryOf(callee.node.ID)]
 }
 
 // callees returns the ids of the nodes that an entry refers to, has access to, depends on or verifies.
@@ -96,7 +96,7 @@ func addressed(data map[string]any) (ids []string) {
 }
 
 // podsOf returns the labels of each set of pods that acts for an entry. An empty one stands for pods that Purlin does not make.
-func (x *expansion) podsOf(e *entry) (selectors []map[string]string) {
+func (x *expansion) podsOf(e *entry) []map[string]string {
 	switch {
 	case e.pods != nil:
 		return []map[string]string{x.ownLabels(e)}
@@ -104,10 +104,20 @@ func (x *expansion) podsOf(e *entry) (selectors []map[string]string) {
 		return []map[string]string{{}}
 	case e.section != infraField || e.infra.instance == nil:
 		return nil
+	case e.node.IsCompanions():
+		return podsMadeBy(e.infra.instance.Companions)
 	case e.infra.instance.Objects == nil:
-		return []map[string]string{runnerLabels}
+		return append([]map[string]string{runnerLabels}, podsMadeBy(e.infra.instance.Companions)...)
 	}
-	objects := e.infra.instance.Objects.Objects
+	return podsMadeBy(e.infra.instance.Objects)
+}
+
+// podsMadeBy is podsOf, for a type's objects or companions, which may be nil.
+func podsMadeBy(out *catalog.Result) (selectors []map[string]string) {
+	if out == nil {
+		return nil
+	}
+	objects := out.Objects
 	for _, owner := range podOwners(objects) {
 		selectors = append(selectors, selectorOf(owner))
 	}

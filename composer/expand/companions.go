@@ -31,7 +31,7 @@ func (x *expansion) expandCompanions(of *entry) {
 			ID: of.node.ID + graph.CompanionsSuffix, StableID: of.node.StableID + graph.CompanionsSuffix, Kind: graph.Objects,
 			Outputs: maps.Clone(in.companionOutputs), Protection: &p, Timeout: of.node.Timeout,
 		},
-		path: of.path, infra: in, causes: map[string]claim.Path{of.node.ID: of.path},
+		section: of.section, key: of.key, path: of.path, infra: in, causes: map[string]claim.Path{of.node.ID: of.path},
 	}
 	x.companions = append(x.companions, e)
 	out := *in.instance.Companions
@@ -44,6 +44,7 @@ func (x *expansion) expandCompanions(of *entry) {
 	}
 	if !of.broken {
 		x.adoptObjects(e, &out)
+		listSecrets(e.node)
 	}
 }
 

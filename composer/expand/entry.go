@@ -20,6 +20,8 @@ type entry struct {
 	broken bool
 	// causes holds the place in the claim that each edge comes from.
 	causes map[string]claim.Path
+	// sidecarsFrom names the add-on of each sidecar that one has given.
+	sidecarsFrom map[string]string
 
 	infra *infraEntry
 	pods  *podEntry

@@ -86,10 +86,12 @@ func Claim(c *catalog.Catalog, cl claim.Claim, environment string) (*graph.Graph
 		if e.broken = e.broken || x.problems.Under(e.path); !e.broken && !e.node.Kind.IsShared() {
 			x.expandEntry(e)
 			listSecrets(e.node)
-			x.label(e)
 		}
 	}
 	x.expandAddOns()
+	for _, e := range slices.Concat(x.entries, x.companions) {
+		x.label(e)
+	}
 	nodes := x.order()
 	x.enforceOnTotals()
 	if len(x.problems) > 0 {

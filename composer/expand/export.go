@@ -26,7 +26,7 @@ func (x *expansion) prepareExports() {
 
 // listNeeds records what the claim uses of an entry in another namespace. Only its owner can say whether that is exported.
 func (x *expansion) listNeeds(e *entry) {
-	if isVolume(e.node) {
+	if e.isVolume() {
 		x.problems.Add(e.path.Field("ref", "namespace"), "a volume cannot leave its namespace; share a bucket or a database instead")
 	}
 	needs := &e.node.Shared.Needs
@@ -57,7 +57,7 @@ func (x *expansion) prepareExport(e *entry) {
 	p.ShareWith = slices.Clone(p.ShareWith)
 	for i, item := range p.ShareWith {
 		// The namespace is the boundary, however a claim in it is named.
-		if p.ShareWith[i] = strings.TrimPrefix(item, x.claim.Namespace+"/"); graph.IsQualified(p.ShareWith[i]) && isVolume(e.node) {
+		if p.ShareWith[i] = strings.TrimPrefix(item, x.claim.Namespace+"/"); graph.IsQualified(p.ShareWith[i]) && e.isVolume() {
 			x.problems.Add(e.path.Field("shareWith").Index(i), "a volume cannot leave its namespace; share a bucket or a database instead")
 		}
 	}
@@ -78,9 +78,9 @@ func (x *expansion) prepareExport(e *entry) {
 	}
 }
 
-func isVolume(n *graph.Node) bool {
-	_, named := n.Outputs[claimNameOutput]
-	_, mounted := n.Outputs[accessModeOutput]
+func (e *entry) isVolume() bool {
+	_, named := e.source(claimNameOutput)
+	_, mounted := e.source(accessModeOutput)
 	return named && mounted
 }
 
@@ -90,7 +90,8 @@ func shortHostOf(e *entry, output string) string {
 	template := e.node.Derived[output].Template
 	hosts := shorthost.In(output, template)
 	for _, name := range append(quotedIn(template), output) {
-		hosts = append(hosts, shorthost.In(name, ref.AsText(e.node.Outputs[name].Value))...)
+		o, _ := e.source(name)
+		hosts = append(hosts, shorthost.In(name, ref.AsText(o.Value))...)
 	}
 	if i := slices.IndexFunc(hosts, func(host string) bool { return strings.HasPrefix(host, e.infra.name) }); i >= 0 {
 		return hosts[i]

@@ -22,6 +22,9 @@ func (x *expansion) price() (gaps []gap) {
 		if err != nil {
 			x.blameCatalog(e, err)
 		}
+		if !known && e.isEmpty() {
+			price, known = 0, true // It makes nothing.
+		}
 		if known {
 			cost.Prices[e.node.ID] = price
 			continue

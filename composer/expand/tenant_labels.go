@@ -26,7 +26,7 @@ var labelPlaces = []struct{ group, when, labels string }{
 // label puts the Namespace's chosen labels on all of a node's objects. No selector has
 // them, so they may change. Graphs share a template's output, so the node gets copies.
 func (x *expansion) label(e *entry) {
-	if len(x.env.Labels) == 0 {
+	if len(x.env.Labels) == 0 || e.node.Kind.IsShared() {
 		return
 	}
 	for _, key := range sortedKeys(x.env.Labels) {

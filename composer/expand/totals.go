@@ -1,7 +1,6 @@
 package expand
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -116,17 +115,22 @@ func (x *expansion) totals() (map[string]any, []gap) {
 	for name := range x.types {
 		counts[name] = 0.0
 	}
+	// An add-on's scaler is in another node than what it scales.
+	manifests, all := map[*entry][]resource.Object{}, []resource.Object(nil)
+	for _, e := range x.entries {
+		for _, o := range e.node.Objects {
+			manifests[e] = append(manifests[e], manifestOf(o))
+		}
+		all = append(all, manifests[e]...)
+	}
+	scalers := slices.DeleteFunc(all, func(m resource.Object) bool { return m.Int("spec", "maxReplicas") == 0 })
 	for _, e := range x.entries {
 		if e.owned() {
 			n, _ := counts[e.infra.typ.Name].(float64)
 			counts[e.infra.typ.Name] = n + 1
 		}
-		manifests := make([]resource.Object, len(e.node.Objects))
-		for i, o := range e.node.Objects {
-			convert(json.RawMessage(o.Manifest), &manifests[i])
-		}
-		for _, m := range manifests {
-			s.addObject(e, m, mostPods(m, manifests))
+		for _, m := range manifests[e] {
+			s.addObject(e, m, mostPods(m, scalers))
 		}
 	}
 	totals := resource.Object{catalog.TypesScope: counts, monthlyPrice: 0.0}
@@ -139,12 +143,14 @@ func (x *expansion) totals() (map[string]any, []gap) {
 	return totals, s.gaps
 }
 
-// owned reports whether an entry is an instance of a type, and not another claim's or an implied one.
-func (e *entry) owned() bool { return e.section == infraField && e.infra.instance != nil }
+// owned reports whether an entry is an instance of a type, and not another claim's, an implied one or another's companions.
+func (e *entry) owned() bool {
+	return e.section == infraField && e.infra.instance != nil && !e.node.IsCompanions()
+}
 
 // mostPods returns how many pods an object can have once it is released.
-func mostPods(m resource.Object, siblings []resource.Object) int64 {
-	for _, scaler := range siblings {
+func mostPods(m resource.Object, scalers []resource.Object) int64 {
+	for _, scaler := range scalers {
 		if target := scaler.Map("spec", "scaleTargetRef"); target.Text("kind") == m.Ref().Kind && target.Text("name") == m.Ref().Name {
 			return scaler.Int("spec", "maxReplicas")
 		}
@@ -203,7 +209,11 @@ func (s *sum) amountOf(e *entry, what, part string, resources resource.Object, n
 	q, err := quantity.ParseQuantity(amountText(value))
 	// To Kubernetes, a limit of zero is none.
 	if pods > 0 && (err != nil || q.IsZero() && name[0] == "limits") {
-		s.addGap(gap{entry: e, total: name[:], part: part, why: fmt.Sprintf("its %s %s sets no resources.%s.%s to count", what, part, name[0], name[1])}, pods)
+		why := fmt.Sprintf("its %s %s sets no resources.%s.%s to count", what, part, name[0], name[1])
+		if addOn := e.sidecarsFrom[part]; addOn != "" && what == "container" {
+			why = fmt.Sprintf("its container %s, from the add-on %s, sets no resources.%s.%s to count; ask the platform team to set it", part, addOn, name[0], name[1])
+		}
+		s.addGap(gap{entry: e, total: name[:], part: part, why: why}, pods)
 	}
 	return q
 }
