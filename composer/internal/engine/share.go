@@ -145,6 +145,24 @@ func (v *view) kept(n *node) []claim.ObjectRef {
 	return refs
 }
 
+// neededToLinger returns what else an entry's Main object must keep, in a claim whose teardown another
+// namespace can hold up for days: the content that its next pod would mount, and the policies that isolate it.
+func (r *reconciler) neededToLinger(by *driver.Object, byNode map[string][]*driver.Object) []driver.Use {
+	if by.Record.Role != graph.Main || by.Record.Protection == nil || outlivesClaim(by) {
+		return nil
+	}
+	var used []driver.Use
+	for _, id := range append([]string{by.Record.Node}, by.Record.Needs...) {
+		for _, o := range byNode[id] {
+			content := id == by.Record.Node && o.Record.Naming == graph.ByContent && o.Record.Role == "" && !forOthers(o)
+			if (content || o.Record.Role == graph.Isolating) && r.stays(o) {
+				used = append(used, driver.Use{ObjectRef: o.Ref})
+			}
+		}
+	}
+	return used
+}
+
 // shortHosts returns the exported outputs that name a Service of this namespace as only a pod here can.
 func (v *view) shortHosts(n *node) []string {
 	return slices.DeleteFunc(n.Protection.Export.All(), func(name string) bool {

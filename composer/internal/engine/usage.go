@@ -78,11 +78,16 @@ func (r *reconciler) usageManifest(u usage) resource.Object {
 func (r *reconciler) wantedUsages(objects []*driver.Object, byNode map[string][]*driver.Object, edges dag) map[string]usage {
 	wanted, inForce := make(map[string]usage, len(r.usages)), dag{}
 	var added []usage
+	exports := slices.ContainsFunc(objects, func(o *driver.Object) bool { return o.Record.Key == exportKey })
 	for _, by := range objects {
 		if !by.Record.Anchors() {
 			continue
 		}
-		for _, of := range r.usedBy(by, byNode, edges) {
+		used := r.usedBy(by, byNode, edges)
+		if exports {
+			used = slices.Concat(used, r.neededToLinger(by, byNode))
+		}
+		for _, of := range used {
 			u := usage{name: digest.Name(by.Ref.Name, digest.Of(driver.DigestDigits, by.Key, of.Key()), maxLabel), by: by.Ref, of: of, node: by.Record.Node}
 			_, exists := r.usages[u.key()]
 			if exists {
