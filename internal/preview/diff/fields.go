@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/purlin-dev/purlin/composer"
 	"github.com/purlin-dev/purlin/composer/claim"
@@ -66,7 +67,7 @@ func compareObjects(was, now []manifest) []Object {
 			old = own[o.Kind]
 		}
 		for _, f := range fielddiff.Compare(map[string]any(old), map[string]any(m.fields)) {
-			if repeats := m.stage != "" && said[o.Kind][f]; !repeats && (o.Change != Added || !implied.MatchString(f.Path)) {
+			if repeats := m.stage != "" && said[o.Kind][f]; !repeats && (o.Change != Added || !isImplied(o.Kind, f.Path)) {
 				o.Fields = append(o.Fields, f)
 			}
 		}
@@ -90,6 +91,11 @@ func compareObjects(was, now []manifest) []Object {
 
 // implied matches the fields of a new object that its heading gives, and Purlin's own labels.
 var implied = regexp.MustCompile(`^(apiVersion|kind|metadata\.name)$|\["` + regexp.QuoteMeta(claim.Group) + `/(claim|node|track)"\]$`)
+
+// isImplied reports whether a field of a new object goes without saying. In a NetworkPolicy's spec, Purlin's labels say whom it admits.
+func isImplied(kind, path string) bool {
+	return implied.MatchString(path) && (kind != "NetworkPolicy" || !strings.HasPrefix(path, "spec."))
+}
 
 // settings returns what a node holds besides its objects, under the claim's names where it has them.
 func settings(n *graph.Node) map[string]any {

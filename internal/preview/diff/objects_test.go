@@ -56,3 +56,19 @@ func TestAnOutputThatATypeGivesRestartsItsUsers(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(outline(report)).To(Equal([]string{"a infra.s changed", "a app affected restart"}))
 }
+
+func TestANewNetworkPolicyShowsWhomItAdmits(t *testing.T) {
+	g := NewWithT(t)
+	c, err := catalog.Load(catalog.Files{"c.cue": store + "\nenvironments: e: addOns: network: std.#NetworkPolicies & {settings: {routes: [], metrics: []}}"})
+	g.Expect(err).NotTo(HaveOccurred())
+	calling := func(env string) specs {
+		return specs{"a": "app: {image: a, env: {" + env + "}}, workers: {cart: {port: 7070}}"}
+	}
+	report, err := diff.Compare(readWith(g, c, calling("")), readWith(g, c, calling("CART: $(workers.cart.address)")))
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(report.Claims[0].Nodes[0].Objects).To(ContainElement(HaveField("Fields", And(
+		ContainElement(HaveField("Path", `spec.podSelector.matchLabels["platform.purlin.dev/node"]`)),
+		ContainElement(HaveField("Path", `spec.ingress[1].from[0].podSelector.matchLabels["platform.purlin.dev/node"]`)),
+		Not(ContainElement(HaveField("Path", HavePrefix("metadata.")))),
+	))))
+}
