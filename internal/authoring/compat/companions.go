@@ -20,6 +20,25 @@ func companionsIn(c *catalog.Catalog, t catalog.Type, env catalog.Environment) (
 	return byName(n.Objects, func(o graph.Object) string { return o.Key }), true
 }
 
+// companionsGive reports whether an output is that of a type's companions, and in no environment that of its module.
+func companionsGive(c *catalog.Catalog, t catalog.Type, output string) (given bool) {
+	environments := environmentsOf(c)
+	for _, name := range t.Environments {
+		g, err := probe.Expand(c, t, environments[name], "")
+		if err != nil {
+			return false
+		}
+		if _, own := g.Node(probe.Node).Outputs[output]; own && g.Node(probe.Node).Kind == graph.Terraform {
+			return false
+		}
+		if n := g.Node(probe.Node + graph.CompanionsSuffix); n != nil {
+			_, has := n.Outputs[output]
+			given = given || has
+		}
+	}
+	return given
+}
+
 // companions compares the objects beside a type's module.
 func (c *comparison) companions(at claim.Path, from, to *catalog.Catalog, was, is catalog.Type, before, after catalog.Environment) {
 	if len(was.Kinds)+len(is.Kinds) == 0 {

@@ -3,6 +3,7 @@ package compat_test
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -39,6 +40,7 @@ func TestCompare(t *testing.T) {
 		few       = `policy: p: {message: "m", require: workloads: replicas: <5}`
 		workloads = "workloads: std.workloads"
 	)
+	companions := strings.Replace(pods, "objects:", "companions:", 1)
 	params := func(text string) version { return version{params: text} }
 	for name, tc := range map[string]struct {
 		from, to version
@@ -62,6 +64,10 @@ func TestCompare(t *testing.T) {
 		"a new choice":         {params(`x?: "a" | "b"`), params(`x?: "a" | "b" | "c"`), compat.Compatible, x + `also takes ["c"]`},
 		"a new type":           {version{}, version{top: "types: bucket: std.types.bucket"}, compat.Compatible, "spec.infra.*.bucket: is new"},
 		"a new environment":    {version{}, version{top: `environments: dev: namespaces: ["*-dev"]`}, compat.Compatible, "environments.dev: is new"},
+
+		"a companion's output": {
+			version{typ: companions}, version{typ: companions + `, outputs: o: value: "s"`}, compat.Compatible, "types.t.outputs.o: is new",
+		},
 
 		"a new default":           {params("x: *1 | int"), params("x: *2 | int"), compat.Changing, x + "its default changes from 1 to 2"},
 		"a default within policy": {version{params: one, env: fmt.Sprintf(policy, 5)}, version{params: "x: *4 | int", env: fmt.Sprintf(policy, 5)}, compat.Changing, x + "its default"},

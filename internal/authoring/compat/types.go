@@ -21,7 +21,7 @@ func (c *comparison) types(from, to *catalog.Catalog) {
 			continue
 		}
 		at := claim.Path{"types", was.Name}
-		c.outputs(at.Field("outputs"), was.Outputs, is.Outputs)
+		c.outputs(at.Field("outputs"), was.Outputs, is.Outputs, func(name string) bool { return companionsGive(to, is, name) })
 		for _, level := range without(was.Access, is.Access) {
 			c.add(Breaking, at.Field("access", level), "is removed")
 		}
@@ -59,7 +59,7 @@ func (c *comparison) required(was, is catalog.Type, before, after catalog.Enviro
 	}
 }
 
-func (c *comparison) outputs(at claim.Path, from, to []catalog.Output) {
+func (c *comparison) outputs(at claim.Path, from, to []catalog.Output, ofCompanions func(name string) bool) {
 	name := func(o catalog.Output) string { return o.Name }
 	before, after := byName(from, name), byName(to, name)
 	for _, name := range keys(before, after) {
@@ -67,6 +67,8 @@ func (c *comparison) outputs(at claim.Path, from, to []catalog.Output) {
 		switch is, has := after[name]; {
 		case !has:
 			c.add(Breaking, at.Field(name), "is removed")
+		case !had && ofCompanions(name):
+			c.add(Compatible, at.Field(name), "is new")
 		case !had:
 			c.add(Changing, at.Field(name), "is new, so each entry of the type runs again to write it")
 		case is.Sensitive && !was.Sensitive:
