@@ -177,3 +177,30 @@ func TestTheRoutesOfAddOnsAndCompanionsFollowTheHostRules(t *testing.T) {
 		})
 	}
 }
+
+func TestABreachOfACapOutlastsARename(t *testing.T) {
+	const spec = "infra: {db: {t: {a: 2}, inputs: {c: $(infra.r.value)}}, r: {random: {}}}"
+	text := func(renamed bool, rates, policy string) string {
+		params := "a: int @var(a), c?: string @var(c)"
+		if renamed {
+			params = "b: int @var(a) @renamedFrom(a), d?: string @var(c) @renamedFrom(c)"
+		}
+		return `types: t: {#params: {` + params + `}, module: {source: "purlin-modules", path: "t"}}
+			environments: e: {namespaces: ["*"], currency: "XTS", rates: {` + rates + `}, ` + policy + "}"
+	}
+	const limit = `policy: p: {message: "no", require: totals: monthlyPrice: <=5}`
+	for name, tc := range map[string]struct{ before, after string }{
+		"WithNoPrice":  {text(false, "", limit), text(true, "", limit)},
+		"AndANewRate":  {text(false, "t: 6", limit), text(true, "t: 7", limit)},
+		"AndTheNewCap": {text(false, "t: 6", ""), text(true, "t: 6", limit)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			for _, catalog := range []string{text(false, "", ""), tc.before, tc.after} {
+				w.use(catalog)
+				w.Expect(w.apply(spec)).To(beIn(claim.Ready))
+			}
+			w.Expect(w.Status("shop")).To(tolerate())
+		})
+	}
+}

@@ -29,7 +29,7 @@ func (x *expansion) subjectOf(s subject, data map[string]any, extra func(name st
 	s.names = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.schema.FieldNames(), sortedKeys(data)))))
 	x.note(s.entry.node.StableID, s.field(nil), true)
 	for _, name := range s.names {
-		value := data[name]
+		value := underFirstNames(s.schema.Fields[name], data[name])
 		if more := extra(name); len(more) > 0 {
 			value = slices.Concat(more, []any{value})
 		}

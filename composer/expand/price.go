@@ -36,7 +36,7 @@ func (x *expansion) price() (gaps []gap) {
 		cost.Unknown = append(cost.Unknown, e.node.ID)
 		gaps = append(gaps, gap{
 			entry: e, total: claim.Path{monthlyPrice}, why: why,
-			violation: catalog.Violation{Value: []any{in.typ.Name, in.instance.Params, in.Inputs}},
+			violation: catalog.Violation{Value: []any{in.typ.Name, underFirstNames(in.typ.Params, in.instance.Params), underFirstNames(in.typ.Params, e.data["inputs"])}},
 		})
 	}
 	x.audit.cost = cost

@@ -1,6 +1,7 @@
 package expand
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/purlin-dev/purlin/composer/claim"
@@ -32,4 +33,37 @@ func (x *expansion) asWritten(at claim.Path) claim.Path {
 		}
 	}
 	return at
+}
+
+// underFirstNames returns a value with each field under the name that it had first, so that a rename changes no digest of it.
+func underFirstNames(s *schema.Schema, value any) any {
+	if s == nil {
+		return value
+	}
+	switch v := value.(type) {
+	case map[string]any:
+		out := make(map[string]any, len(v))
+		for name, inner := range v {
+			out[firstNames(s, claim.Path{name})[0]] = underFirstNames(cmp.Or(s.Fields[name], s.Elem), inner)
+		}
+		return out
+	case []any:
+		out := make([]any, len(v))
+		for i, item := range v {
+			out[i] = underFirstNames(s.Elem, item)
+		}
+		return out
+	}
+	return value
+}
+
+// specUnderFirstNames is underFirstNames for the whole claim, in which the keys of inputs are parameters too.
+func (x *expansion) specUnderFirstNames() map[string]any {
+	spec, _ := underFirstNames(x.spec, x.checked).(map[string]any)
+	for _, e := range x.entries {
+		if entry := object(spec, infraField, e.key); e.owned() && entry["inputs"] != nil {
+			entry["inputs"] = underFirstNames(e.infra.typ.Params, entry["inputs"])
+		}
+	}
+	return spec
 }

@@ -33,8 +33,9 @@ type gap struct {
 
 // enforceOnTotals checks what the claim adds up to. Every entry must have been expanded.
 func (x *expansion) enforceOnTotals() {
-	x.note("", wholeSpec, withoutImages(x.checked))
-	x.note("", wholeInfra, x.checked[infraField])
+	spec := x.specUnderFirstNames()
+	x.note("", wholeSpec, withoutImages(spec))
+	x.note("", wholeInfra, spec[infraField])
 	policies := slices.DeleteFunc(x.policies(), func(p catalog.Policy) bool { return p.Require[catalog.TotalsScope] == "" })
 	capped := slices.ContainsFunc(policies, func(p catalog.Policy) bool { return p.Mentions(catalog.TotalsScope, monthlyPrice) })
 	var gaps []gap
