@@ -9,7 +9,7 @@ import (
 
 // companionsIn returns the companions that the least entry of a type has in an environment, by key.
 func companionsIn(c *catalog.Catalog, t catalog.Type, env catalog.Environment) (objects map[string]graph.Object, known bool) {
-	g, err := probe.Expand(c, t, env, "")
+	g, err := leastEntry(c, t, env)
 	if err != nil {
 		return nil, false
 	}
@@ -24,7 +24,7 @@ func companionsIn(c *catalog.Catalog, t catalog.Type, env catalog.Environment) (
 func companionsGive(c *catalog.Catalog, t catalog.Type, output string) (given bool) {
 	environments := environmentsOf(c)
 	for _, name := range t.Environments {
-		g, err := probe.Expand(c, t, environments[name], "")
+		g, err := leastEntry(c, t, environments[name])
 		if err != nil {
 			return false
 		}

@@ -34,6 +34,7 @@ func TestCompare(t *testing.T) {
 		policy    = `policy: p: {message: "m", require: types: t: x?: <%d}`
 		s3        = `backends: s3: hcl: "%s/{state}"`
 		pods      = `kinds: [{apiVersion: "v1", kind: "Service"}], objects: s: {role: "Main", manifest: {apiVersion: "v1", kind: "Service", metadata: name: "s"}}`
+		capped    = `policy: p: {message: "m", require: totals: monthlyPrice: <=1}`
 		optional  = "x?: int"
 		one       = "x: *1 | int"
 		problem   = "_most: %d, problems: {\n%s\nif #params.x > _most {x: \"too large\"}}"
@@ -123,11 +124,14 @@ func TestCompare(t *testing.T) {
 		"now sensitive":           {params("x?: int @var()"), params("x?: int @var() @sensitive()"), compat.Breaking, x + "is now sensitive"},
 		"no longer wired":         {params("x?: int @var()"), params(optional), compat.Breaking, x + "can no longer be wired"},
 		"required though wirable": {params("x?: int @var()"), params("x!: int @var()"), compat.Breaking, x + "must now be given in prod"},
-		"a removed output":        {version{typ: "outputs: o: {}"}, version{}, compat.Breaking, "types.t.outputs.o: is removed"},
-		"a sensitive output":      {version{typ: "outputs: o: {}"}, version{typ: "outputs: o: sensitive: true"}, compat.Breaking, "types.t.outputs.o: is now sensitive"},
-		"a removed access level":  {version{typ: "access: read: []"}, version{}, compat.Breaking, "types.t.access.read: is removed"},
-		"a type off the offer":    {version{}, version{env: "types: []"}, compat.Breaking, "types.t: is no longer offered in prod"},
-		"a module becomes pods":   {version{}, version{typ: pods}, compat.Breaking, "types.t: in prod, type changes"},
+		"emptied under a cap": {
+			version{env: capped}, version{env: capped, typ: "objects: {}"}, compat.Breaking, "types.t: in prod, type changes",
+		},
+		"a removed output":       {version{typ: "outputs: o: {}"}, version{}, compat.Breaking, "types.t.outputs.o: is removed"},
+		"a sensitive output":     {version{typ: "outputs: o: {}"}, version{typ: "outputs: o: sensitive: true"}, compat.Breaking, "types.t.outputs.o: is now sensitive"},
+		"a removed access level": {version{typ: "access: read: []"}, version{}, compat.Breaking, "types.t.access.read: is removed"},
+		"a type off the offer":   {version{}, version{env: "types: []"}, compat.Breaking, "types.t: is no longer offered in prod"},
+		"a module becomes pods":  {version{}, version{typ: pods}, compat.Breaking, "types.t: in prod, type changes"},
 		"a default that replaces": {
 			version{params: "x: *1 | int", typ: `replaces: x: "Refuse"`}, version{params: "x: *2 | int", typ: `replaces: x: "Refuse"`}, compat.Breaking, "types.t: in prod, t.x changes",
 		},

@@ -71,7 +71,7 @@ func usersOf(c *catalog.Catalog, claims []*graph.Graph) map[string][]string {
 	for _, t := range c.Types() {
 		for _, name := range t.Environments {
 			// A type for which no claim can be made up, such as module, shows only in the claims.
-			if g, err := probe.Expand(c, t, environments[name], ""); err == nil {
+			if g, err := leastEntry(c, t, environments[name]); err == nil {
 				add(g.Node(probe.Node), "the type "+t.Name)
 			}
 		}

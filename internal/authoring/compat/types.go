@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -81,9 +82,18 @@ func (c *comparison) outputs(at claim.Path, from, to []catalog.Output, ofCompani
 	}
 }
 
+// leastEntry returns the graph of a type's least entry, even if that breaks a policy: claims that run may break it too.
+func leastEntry(c *catalog.Catalog, t catalog.Type, env catalog.Environment) (*graph.Graph, error) {
+	g, err := probe.Expand(c, t, env, "")
+	if breach, ok := errors.AsType[*graph.BreachError](err); ok {
+		return breach.Graph, nil
+	}
+	return g, err
+}
+
 // fixedIn returns the settings that an entry of the type cannot simply change, or none if no claim can be made up for it.
 func fixedIn(c *catalog.Catalog, t catalog.Type, env catalog.Environment) map[string]graph.Fixed {
-	g, err := probe.Expand(c, t, env, "")
+	g, err := leastEntry(c, t, env)
 	if err != nil {
 		return nil
 	}
