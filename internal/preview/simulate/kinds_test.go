@@ -64,7 +64,7 @@ types: pooled: {
 	module: {source: "modules", path: "m"}
 	kinds: [{apiVersion: "example.com/v1", kind: "Cache"}]
 	companions: pool: {role: "Main", manifest: {apiVersion: "example.com/v1", kind: "Cache", metadata: name: #node.name + "-pool", spec: {size: #params.size, of: "$(self.id)"}}}
-	outputs: id: {}
+	outputs: {id: {}, password: {sensitive: true, secret: {name: #node.name + "-pool-auth", key: "password"}}}
 }`
 
 // operators returns the controllers of those types' objects.
