@@ -20,7 +20,7 @@ import (
 )
 
 // writeCertificates makes a CA and one certificate, for every server and client of the plane, in the layout
-// that Crossplane and functions read. The API server accepts no client certificate, so it grants no rights there.
+// that Crossplane and functions read. The API server does not trust this CA for clients, so it grants no rights there.
 func (p *Plane) writeCertificates(context.Context) error {
 	caKey, caErr := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	key, keyErr := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
@@ -34,7 +34,7 @@ func (p *Plane) writeCertificates(context.Context) error {
 	leaf, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{
 		Subject:     pkix.Name{CommonName: "localhost"},
 		DNSNames:    []string{"localhost", "*." + Domain, "*.s3." + Domain},
-		IPAddresses: []net.IP{loopback, net.ParseIP(planeAddress), net.ParseIP(apiService)},
+		IPAddresses: []net.IP{loopback, net.ParseIP(p.network.plane()), net.ParseIP(p.network.apiService())},
 		NotBefore:   ca.NotBefore,
 		NotAfter:    ca.NotBefore.Add(30 * 24 * time.Hour),
 		KeyUsage:    x509.KeyUsageDigitalSignature,

@@ -20,8 +20,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// controllers are those of kube-controller-manager that run. The node lifecycle controller does not, so nodes stay
-// Ready with no heartbeat.
+// controllers are those of kube-controller-manager that run. Without Config.Peers the node lifecycle controller
+// does not, so nodes stay Ready with no heartbeat.
 var controllers = []string{
 	"clusterrole-aggregation", "cronjob", "deployment", "disruption", "garbagecollector", "horizontalpodautoscaling", "job",
 	"namespace", "persistentvolume-binder", "podgc", "pvc-protection", "replicaset", "root-ca-cert-publisher", "serviceaccount",
@@ -52,19 +52,27 @@ func (p *Plane) startAPIServer(ctx context.Context) (err error) {
 		return err
 	}
 	key, policies := p.path("certs", "tls.key"), strconv.FormatBool(RunnerPods())
-	if _, err := p.runTool(ctx, "kube-apiserver", nil,
-		"--etcd-servers=http://"+etcd,
-		"--advertise-address="+planeAddress, "--endpoint-reconciler-type=master-count",
-		"--secure-port="+strconv.Itoa(port), "--tls-cert-file="+p.path("certs", "tls.crt"), "--tls-private-key-file="+key,
-		"--token-auth-file="+p.path("tokens.csv"), "--authorization-mode=RBAC",
+	args := []string{
+		"--etcd-servers=http://" + etcd,
+		"--advertise-address=" + p.network.plane(), "--endpoint-reconciler-type=master-count",
+		"--secure-port=" + strconv.Itoa(port), "--tls-cert-file=" + p.path("certs", "tls.crt"), "--tls-private-key-file=" + key,
+		"--token-auth-file=" + p.path("tokens.csv"), "--authorization-mode=RBAC",
 		"--service-account-issuer=https://kubernetes.default.svc",
-		"--service-account-key-file="+key, "--service-account-signing-key-file="+key,
-		"--service-cluster-ip-range="+serviceRange, "--kubelet-preferred-address-types=InternalIP",
+		"--service-account-key-file=" + key, "--service-account-signing-key-file=" + key,
+		"--service-cluster-ip-range=" + p.ServiceRange(), "--kubelet-preferred-address-types=InternalIP",
 		// No controller would lift the not-ready taint that this plugin gives a new node.
 		"--disable-admission-plugins=TaintNodesByCondition",
 		"--enable-priority-and-fairness=false", "--profiling=false",
-		"--feature-gates=MutatingAdmissionPolicy="+policies, "--runtime-config=admissionregistration.k8s.io/v1beta1="+policies,
-	); err != nil {
+		"--feature-gates=MutatingAdmissionPolicy=" + policies, "--runtime-config=admissionregistration.k8s.io/v1beta1=" + policies,
+	}
+	if p.config.Peers {
+		if err := p.writeClientCA(); err != nil {
+			return err
+		}
+		args = append(args, "--client-ca-file="+p.path("certs", "clients.crt"))
+	}
+	p.Etcd = "http://" + etcd
+	if _, err := p.runTool(ctx, "kube-apiserver", nil, args...); err != nil {
 		return err
 	}
 
@@ -84,15 +92,23 @@ func (p *Plane) startAPIServer(ctx context.Context) (err error) {
 }
 
 func (p *Plane) runControllerManager(ctx context.Context, controllers ...string) (*process, error) {
-	return p.runTool(ctx, "kube-controller-manager", nil,
-		"--kubeconfig="+p.Kubeconfig, "--secure-port=0", "--leader-elect=false", "--kube-api-qps=200", "--kube-api-burst=400",
-		"--controllers="+strings.Join(controllers, ","), "--root-ca-file="+p.path("certs", "ca.crt"))
+	args := []string{
+		"--kubeconfig=" + p.Kubeconfig, "--secure-port=0", "--leader-elect=false", "--kube-api-qps=200", "--kube-api-burst=400",
+		"--controllers=" + strings.Join(controllers, ","), "--root-ca-file=" + p.path("certs", "ca.crt"),
+	}
+	if p.config.Peers {
+		args = append(args, "--cluster-signing-cert-file="+p.path("certs", "clients.crt"), "--cluster-signing-key-file="+p.path("certs", "clients.key"))
+	}
+	return p.runTool(ctx, "kube-controller-manager", nil, args...)
 }
 
 func (p *Plane) startControllers(ctx context.Context) error {
 	enabled := controllers
 	if p.hasNode() {
 		enabled = append([]string{"endpointslice"}, enabled...)
+	}
+	if p.config.Peers {
+		enabled = append(enabled, peerControllers...)
 	}
 	if _, err := p.runControllerManager(ctx, enabled...); err != nil {
 		return err

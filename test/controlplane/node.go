@@ -23,15 +23,8 @@ import (
 	"github.com/purlin-dev/purlin/test/tools"
 )
 
-// The real node has a network namespace of its own, joined to the plane's by one link.
 const (
 	nodeName     = "node"
-	planeAddress = "10.200.0.1"
-	nodeAddress  = "10.200.0.2"
-	podRange     = "10.244.0.0/24"
-	serviceRange = "10.96.0.0/16"
-	// apiService is the first address of serviceRange, which Kubernetes takes for itself.
-	apiService   = "10.96.0.1"
 	sandboxImage = Registry + "/sandbox:1"
 
 	// The node's user and group ids are these of the machine. As the machine's root, a kubelet would rewrite
@@ -61,7 +54,7 @@ func InstallNode(ctx context.Context) error {
 	return errors.Join(baseErr, providersErr, err)
 }
 
-func (p *Plane) hasNode() bool { return p.config.Node || RunnerPods() }
+func (p *Plane) hasNode() bool { return p.config.Node || p.config.Peers || RunnerPods() }
 
 // startNode runs containerd, the kubelet and kube-proxy in namespaces of their own, under unprivileged ids.
 func (p *Plane) startNode(ctx context.Context) error {
@@ -81,13 +74,13 @@ func (p *Plane) startNode(ctx context.Context) error {
 	}
 	node := &process{path: filepath.Join(dir, "bin/busybox"), args: []string{"sh", "init.sh"}, dir: dir, log: p.logPath("node"), attr: nodeAttr(), env: []string{
 		fmt.Sprintf("PATH=%[1]s/bin:%[1]s/usr/bin:%[1]s/usr/sbin", dir), "LD_LIBRARY_PATH=" + strings.Join(libraries, ":"),
-		"SSL_CERT_FILE=" + filepath.Join(dir, "ca.crt"), "NODE_ADDRESS=" + nodeAddress, "SERVICE_RANGE=" + serviceRange, "GOGC=400",
+		"SSL_CERT_FILE=" + filepath.Join(dir, "ca.crt"), "NODE_ADDRESS=" + p.network.node(), "SERVICE_RANGE=" + p.ServiceRange(), "GOGC=400",
 	}}
 	if err := p.supervise(node); err != nil {
 		return err
 	}
 	for _, step := range []func(context.Context) error{
-		func(ctx context.Context) error { return linkNode(ctx, node.pid) }, p.startDNS, p.startRegistry, p.pushSandbox, p.startProvisioner, p.awaitNode,
+		func(ctx context.Context) error { return p.linkNode(ctx, node.pid) }, p.startDNS, p.startRegistry, p.pushSandbox, p.startProvisioner, p.awaitNode,
 	} {
 		if err := step(ctx); err != nil {
 			return err
@@ -136,7 +129,10 @@ func (p *Plane) configureNode(dir string) error {
 	if err != nil {
 		return err
 	}
-	values := map[string]string{"Dir": dir, "PlaneAddress": planeAddress, "PodRange": podRange, "SandboxImage": sandboxImage}
+	values := map[string]string{"Dir": dir, "PlaneAddress": p.network.plane(), "PodRange": p.PodRange(), "SandboxImage": sandboxImage}
+	if p.config.Peers {
+		values["AllClusters"] = strings.Join(allClusters, " ")
+	}
 	for _, t := range templates.Templates() {
 		var text bytes.Buffer
 		if err := errors.Join(t.Execute(&text, values), os.WriteFile(filepath.Join(dir, t.Name()), text.Bytes(), 0o600)); err != nil {
@@ -148,19 +144,20 @@ func (p *Plane) configureNode(dir string) error {
 		return err
 	}
 	for _, cluster := range kubeconfig.Clusters {
-		cluster.Server = strings.Replace(cluster.Server, loopback.String(), planeAddress, 1)
+		cluster.Server = strings.Replace(cluster.Server, loopback.String(), p.network.plane(), 1)
 	}
 	return errors.Join(clientcmd.WriteToFile(*kubeconfig, filepath.Join(dir, "kubeconfig")), os.WriteFile(filepath.Join(dir, "ca.crt"), p.CA, 0o600))
 }
 
 // linkNode joins the node's network to the plane's, and routes pods and Services through it.
-func linkNode(ctx context.Context, pid int) error {
+func (p *Plane) linkNode(ctx context.Context, pid int) error {
+	n := p.network
 	for _, command := range []string{
-		fmt.Sprint("ip link add node type veth peer name plane netns ", pid),
-		"ip address add " + planeAddress + "/24 dev node",
-		"ip link set node up",
-		"ip route add " + podRange + " via " + nodeAddress,
-		"ip route add " + serviceRange + " via " + nodeAddress,
+		fmt.Sprintf("ip link add %s type veth peer name plane netns %d", n.link(), pid),
+		"ip address add " + n.plane() + "/24 dev " + n.link(),
+		"ip link set " + n.link() + " up",
+		"ip route add " + p.PodRange() + " via " + n.node(),
+		"ip route add " + p.ServiceRange() + " via " + n.node(),
 	} {
 		if err := runOnce(ctx, strings.Fields(command)...); err != nil {
 			return fmt.Errorf("cannot link the node, which only one plane of a process can have: %w", err)

@@ -31,6 +31,9 @@ type Config struct {
 	// Node runs a real node in place of the stand-in kubelet, and Crossplane on it from its chart. The caller then
 	// installs Purlin as a user would, and leaves Function and Manifests out. See InstallNode.
 	Node bool
+	// Peers runs a real node in place of the stand-in kubelet, and lets StartPeer join other clusters to this one.
+	// Crossplane and the function stay processes. See InstallNode.
+	Peers bool
 	// Flux runs the real source-controller and kustomize-controller. Their CRDs are installed either way.
 	Flux bool
 	// WithoutTerraform leaves out the Terraform CRD and its controller, until InstallTerraform.
@@ -51,11 +54,13 @@ type Plane struct {
 	Client     client.WithWatch
 	RESTConfig *rest.Config
 	Kubeconfig string
+	// Etcd is the URL of the API server's store.
+	Etcd string
 	// Dir holds the plane's files, with each program's log under logs/.
 	Dir string
 	// Function is nil unless Config names one.
 	Function *Function
-	// Kubelet steers pods and adds nodes. It is nil with Config.Node.
+	// Kubelet steers pods and adds nodes. It is nil with Config.Node or Config.Peers.
 	Kubelet *kubelet.Kubelet
 	// Cloud steers the stand-in Terraform modules and tells what they did.
 	Cloud *standin.Cloud
@@ -64,11 +69,13 @@ type Plane struct {
 	HTTP *http.Client
 
 	config    Config
+	network   network
 	artifacts *artifactServer
 
 	mu        sync.Mutex
 	processes []*process
 	cleanups  []func()
+	peers     network // How many have been started.
 }
 
 // Start starts a plane and waits until it can compose. The context bounds only that wait.
@@ -78,12 +85,8 @@ func Start(ctx context.Context, config Config) (*Plane, error) {
 	}
 	ctrllog.SetLogger(logr.Discard()) // Unless the caller has set one, controller-runtime would print a stack trace.
 
-	dir, err := os.MkdirTemp("", "plane-")
-	if err != nil {
-		return nil, fmt.Errorf("cannot start the control plane: %w", err)
-	}
-	p := &Plane{Dir: dir, config: config}
-	for _, step := range []func(context.Context) error{
+	p := &Plane{config: config}
+	return p.start(ctx,
 		p.makeFolders,
 		p.writeCertificates,
 		p.startAPIServer,
@@ -100,7 +103,14 @@ func Start(ctx context.Context, config Config) (*Plane, error) {
 		p.startKubelet,
 		p.awaitControllers,
 		p.installCrossplane,
-	} {
+	)
+}
+
+func (p *Plane) start(ctx context.Context, steps ...func(context.Context) error) (_ *Plane, err error) {
+	if p.Dir, err = os.MkdirTemp("", "plane-"); err != nil {
+		return nil, fmt.Errorf("cannot start the control plane: %w", err)
+	}
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			p.Stop()
 			return nil, fmt.Errorf("cannot start the control plane: %w", err)
@@ -167,7 +177,7 @@ func (p *Plane) runStandIn(log logr.Logger, run func(context.Context) error) {
 }
 
 func (p *Plane) startKubelet(ctx context.Context) error {
-	if p.config.Node {
+	if p.config.Node || p.config.Peers {
 		return nil
 	}
 	log, err := p.standInLogger("kubelet")

@@ -27,7 +27,7 @@ func (p *Plane) startRegistry(context.Context) error {
 		return err
 	}
 	config.ClientAuth = tls.NoClientCert
-	listener, err := tls.Listen("tcp", net.JoinHostPort(planeAddress, "443"), config)
+	listener, err := tls.Listen("tcp", net.JoinHostPort(p.network.plane(), "443"), config)
 	if err != nil {
 		return fmt.Errorf("cannot start the registry: %w", err)
 	}
@@ -35,7 +35,8 @@ func (p *Plane) startRegistry(context.Context) error {
 	server := &http.Server{Handler: registry.New(registry.Logger(quiet)), ErrorLog: quiet, ReadHeaderTimeout: time.Minute}
 	go func() { _ = server.Serve(listener) }()
 	p.onStop(func() { _ = server.Close() })
-	p.HTTP = &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: config.RootCAs}}}
+	dialer := &net.Dialer{Resolver: p.resolver()}
+	p.HTTP = &http.Client{Transport: &http.Transport{DialContext: dialer.DialContext, TLSClientConfig: &tls.Config{RootCAs: config.RootCAs}}}
 	return nil
 }
 

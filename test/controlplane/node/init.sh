@@ -14,6 +14,13 @@ ip link set lo up
 ip address add "$NODE_ADDRESS/24" dev plane
 ip link set plane up
 ip route add "$SERVICE_RANGE" dev plane
+{{- if .AllClusters}}
+for range in {{.AllClusters}}; do
+	ip route add $range via {{.PlaneAddress}}
+done
+echo "nameserver {{.PlaneAddress}}" >/run/resolv.conf
+mount --bind /run/resolv.conf /etc/resolv.conf
+{{- end}}
 echo 1 >/proc/sys/net/ipv4/ip_forward
 
 # A program that ends takes the node with it, so that the plane notices.
@@ -26,6 +33,6 @@ cp cni.conflist /run/
 run containerd --config containerd.toml &
 until [ -S /run/containerd/containerd.sock ]; do sleep 0.1; done
 run kubelet --config kubelet.yaml --kubeconfig kubeconfig --node-ip "$NODE_ADDRESS" &
-run kube-proxy --kubeconfig kubeconfig --proxy-mode nftables \
+run kube-proxy --kubeconfig kubeconfig --proxy-mode nftables {{if .AllClusters}}--cluster-cidr {{.PodRange}} {{end}}\
 	--conntrack-max-per-core 0 --conntrack-tcp-timeout-established 0 --conntrack-tcp-timeout-close-wait 0 &
 wait
