@@ -24,7 +24,11 @@ var _ driver.Policy = Driver{}
 
 // ObjectKinds implements driver.Driver.
 func (Driver) ObjectKinds() []driver.ObjectKind {
-	return []driver.ObjectKind{{Kind: offloadingRef, Health: func(o *driver.Object, _ bool) health.Verdict { return offloadingHealth(o.Live) }}}
+	return []driver.ObjectKind{{
+		Kind:   offloadingRef,
+		Health: func(o *driver.Object, _ bool) health.Verdict { return offloadingHealth(o.Live) },
+		Steer:  spellOutAllPeers,
+	}}
 }
 
 // Target implements driver.Driver.
