@@ -191,7 +191,7 @@ func (c *Cluster) other(o resource.Object) resource.Object {
 func (c *Cluster) AddPeer(clusterID, policy string) {
 	peer := newObject("offloading.liqo.io/v1beta1", "VirtualNode", clusterID)
 	peer.Set(clusterID, "spec", "clusterID")
-	args := []any{"--secret-reflection-type=" + policy, "--configmap-reflection-type=" + policy}
+	args := []any{"--secret-reflection-type=" + policy, "--configmap-reflection-type=" + policy, "--enable-apiserver-support=true"}
 	peer.Set([]any{map[string]any{"args": args}}, "spec", "template", "spec", "template", "spec", "containers")
 	c.Put(peer)
 	labels := map[string]any{"liqo.io/type": "virtual-node", "liqo.io/remote-cluster-id": clusterID}

@@ -23,6 +23,9 @@ var terraformKind = claim.ObjectRef{APIVersion: "infra.contrib.fluxcd.io/v1alpha
 // every peer is sent only what is marked for it. Of two that arrive together,
 // the offloading gives way.
 func (Driver) Admit(v driver.View, n *driver.Node, c driver.Change) []driver.Finding {
+	if findings := checkAccess(v, n, c); findings != nil {
+		return findings
+	}
 	meets := meetings[n.Kind]
 	if meets == nil || !c.Writes() {
 		return nil
