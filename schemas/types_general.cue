@@ -44,6 +44,8 @@ types: peering: {
 		kubeconfigKey: *"kubeconfig" | string
 		// The context that must be current in that kubeconfig. It is checked, not selected.
 		context?: string @var()
+		// With false, Liqo makes no tunnel, and the pods of the two clusters must already reach each other.
+		networking?: bool @var()
 		// How long to wait for the peering.
 		wait: *"10m" | string @var(timeout) @format(duration)
 	}
@@ -52,7 +54,7 @@ types: peering: {
 		// The state of the peering.
 		status: {}
 	}
-	replaces: {kubeconfigSecret: "Approve", context: "Approve", wait: "Approve"}
+	replaces: {kubeconfigSecret: "Approve", context: "Approve", networking: "Approve", wait: "Approve"}
 	module: {
 		source: "purlin-modules"
 		path:   "peering"

@@ -38,8 +38,8 @@ func TestLiqoModulesAgreeWithTheProviderSchema(t *testing.T) {
 	cases := map[string]struct{ module, from, to, fault string }{
 		"peering":             {module: "peering"},
 		"offload":             {module: "offload"},
-		"an unknown argument": {"peering", "remote_kubeconfig =", "kubeconfig =", "liqo_peer.kubeconfig cannot be set"},
-		"a missing argument":  {"peering", "remote_kubeconfig =", "cpu =", "liqo_peer.remote_kubeconfig is required"},
+		"an unknown argument": {"peering", "remote_kubeconfig   =", "kubeconfig =", "liqo_peer.kubeconfig cannot be set"},
+		"a missing argument":  {"peering", "remote_kubeconfig   =", "cpu =", "liqo_peer.remote_kubeconfig is required"},
 		"an unknown result":   {"peering", "self.peer_status ==", "self.status ==", "liqo_peer has no status"},
 		"a wrong nested type": {"offload", "optional(list(string))", "string", "match_expressions.values is string"},
 		"a provider setting":  {"offload", "config_path =", "path =", "liqo.kubernetes.path cannot be set"},

@@ -7,19 +7,20 @@ locals {
 
 # The provider fails every update and never asks for a replacement, so an edit
 # has to force one. The file's content is left out: rotating its credentials
-# must not unpeer.
+# must not unpeer. So is networking at its default, which older states lack.
 resource "terraform_data" "inputs" {
-  input = {
+  input = merge({
     name                   = var.name
     remote_kubeconfig_path = var.remote_kubeconfig_path
     context                = var.context
     timeout                = var.timeout
-  }
+  }, [for on in [var.networking] : { networking = on } if !on]...)
 }
 
 resource "liqo_peer" "this" {
-  remote_kubeconfig = var.remote_kubeconfig_path
-  timeout           = var.timeout
+  remote_kubeconfig   = var.remote_kubeconfig_path
+  networking_disabled = var.networking ? null : true
+  timeout             = var.timeout
 
   lifecycle {
     replace_triggered_by = [terraform_data.inputs]

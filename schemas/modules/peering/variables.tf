@@ -14,6 +14,13 @@ variable "context" {
   default     = null
 }
 
+variable "networking" {
+  description = "Whether Liqo joins the two networks with a tunnel. Without it, the pods of the two clusters must already reach each other."
+  type        = bool
+  default     = true
+  nullable    = false
+}
+
 variable "timeout" {
   description = "How long to wait for the peering to be ready, such as 10m."
   type        = string

@@ -9,6 +9,11 @@ variable "context" {
   default = null
 }
 
+variable "networking" {
+  type    = bool
+  default = true
+}
+
 variable "timeout" {
   type    = string
   default = "10m"
@@ -21,6 +26,7 @@ module "cloud" {
   settings = {
     remote_kubeconfig_path = var.remote_kubeconfig_path
     context                = var.context
+    networking             = var.networking
     timeout                = var.timeout
   }
 }
