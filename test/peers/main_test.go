@@ -8,10 +8,9 @@ import (
 	"log"
 	"os"
 	"os/exec"
-	"sync"
 	"testing"
 
-	. "github.com/onsi/gomega"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/purlin-dev/purlin/test/controlplane"
 	"github.com/purlin-dev/purlin/test/scenario"
@@ -20,10 +19,8 @@ import (
 var (
 	// home runs Purlin, and consumes the others.
 	home *cluster
-	// milan is peered from the start.
-	milan *cluster
-	// startOhio starts a cluster that has Liqo and is not yet a peer.
-	startOhio = sync.OnceValues(func() (*cluster, error) { return startCluster(context.Background(), "ohio", "america") })
+	// milan, in Europe, and ohio, in America, are peered from the start.
+	milan, ohio *cluster
 )
 
 func TestMain(m *testing.M) {
@@ -32,13 +29,13 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	home = &cluster{Plane: scenario.Start(controlplane.Config{Peers: true, WithoutLiqo: true}), id: "home", region: "home"}
-	var homeErr, err error
-	var wg sync.WaitGroup
-	wg.Go(func() { homeErr = home.install(ctx) })
-	milan, err = startCluster(ctx, "milan", "europe")
-	wg.Wait()
-	if err = errors.Join(homeErr, err); err == nil {
-		err = milan.peer(ctx)
+	var starting errgroup.Group
+	starting.Go(func() error { return home.install(ctx) })
+	starting.Go(func() (err error) { milan, err = startCluster(ctx, "milan", "europe"); return err })
+	starting.Go(func() (err error) { ohio, err = startCluster(ctx, "ohio", "america"); return err })
+	err := starting.Wait()
+	if err == nil {
+		err = errors.Join(milan.peer(ctx), ohio.peer(ctx))
 	}
 	if err != nil {
 		home.Stop()
@@ -70,12 +67,4 @@ func newTenant(t *testing.T, namespace string) *scenario.Tenant {
 	n := scenario.NewTenant(t, home.Plane, namespace)
 	n.Watch(offloadingKind)
 	return n
-}
-
-// ohio returns the second remote cluster.
-func ohio(t testing.TB) *cluster {
-	t.Helper()
-	c, err := startOhio()
-	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	return c
 }
