@@ -27,4 +27,7 @@ package std
 	podLabels?: [string]: string
 	// Variables for each of its containers, unless it sets them itself.
 	env?: [=~"^[A-Za-z_]\\w*$"]: string
+	// True if it also works on a Liqo peer: it needs only what is in the pod, such as env or a projected
+	// token, and nothing of the node. Without this, a workload with access cannot leave the cluster.
+	onPeers?: bool
 }

@@ -216,7 +216,7 @@ workloads: identity: #Identity & _aws & {
 	// A catalog may trade the module for objects, or for nothing. The accounts are then its own too.
 	objects?: _
 	accounts: {
-		if objects == _|_ for key, _ in #params.roles {(key): annotations: "eks.amazonaws.com/role-arn": "$(self.roles.\(key))"}
+		if objects == _|_ for key, _ in #params.roles {(key): {annotations: "eks.amazonaws.com/role-arn": "$(self.roles.\(key))", onPeers: true}}
 	}
 	problems: {
 		if objects == _|_ {

@@ -13,6 +13,7 @@ type Account struct {
 	Annotations map[string]string `json:"annotations"`
 	PodLabels   map[string]string `json:"podLabels"`
 	Env         map[string]string `json:"env"`
+	OnPeers     bool              `json:"onPeers"`
 }
 
 // identityFits checks the keys of a catalog's identity. In a library that has no #Identity it

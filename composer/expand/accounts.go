@@ -48,6 +48,9 @@ func (x *expansion) giveAccount(user *entry, account catalog.Account, quote func
 			x.problems.Add(user.path.Field("labels", name), "must be %q in environment %s, or the pods get no access; remove it", value, x.env.Name)
 		}
 	}
+	if len(user.node.Peers) > 0 && !account.OnPeers {
+		x.problems.Add(user.path.Field("access"), "works only on this cluster's nodes in environment %s, so the pods cannot run on a peer; make their placement Local", x.env.Name)
+	}
 	if len(account.Env) > 0 {
 		env := map[string]any{}
 		for name, text := range account.Env {

@@ -60,6 +60,7 @@ func TestAnIdentitySaysWhatAWorkloadGets(t *testing.T) {
 
 	expectRefusals(t, c, map[string]refusal{
 		"OtherLabel": {app("access: {e: some}, labels: {example.com/use: 'no'}") + owned, `must be "true" in environment prod`},
+		"OnAPeer":    {app("access: {e: some}, placement: {strategy: Remote}") + owned, "works only on this cluster's nodes"},
 	})
 }
 
@@ -93,8 +94,9 @@ func TestAnIdentityIsAModuleObjectsOrNothing(t *testing.T) {
 
 func TestOnlyAnIdentityWithAModuleKeepsANamespaceAtHome(t *testing.T) {
 	spec := app("access: {e: some}, placement: {strategy: Remote}") + "offloading: {podOffloadingStrategy: Remote}, " + shared
-	mustExpand(t, withIdentity(t, bindingPerKey), spec)
-	expectRefusals(t, withIdentity(t, identityModule), map[string]refusal{"Module": {spec, "those of identity must"}})
+	const onPeers = "accounts: app: onPeers: true"
+	mustExpand(t, withIdentity(t, bindingPerKey+onPeers), spec)
+	expectRefusals(t, withIdentity(t, identityModule+onPeers), map[string]refusal{"Module": {spec, "those of identity must"}})
 }
 
 func TestAGrantKeepsItsKeyWhileItIsOnTheSameEntry(t *testing.T) {

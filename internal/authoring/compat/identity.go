@@ -28,8 +28,22 @@ func (c *comparison) identity(from, to *catalog.Catalog) {
 			if was, err := probe.Expand(from, t, env, levels[0]); err == nil {
 				c.access(was, to, t, env, levels[0])
 			}
+			if onlyAtHome(to, t, env, levels[0]) {
+				if _, err := probe.OnPeers(from, t, env, levels[0]); err == nil {
+					c.add(Breaking, identityPath, "in %s, access to a %s is now refused on a peer", env.Name, t.Name)
+				}
+			}
 		}
 	}
+}
+
+// onlyAtHome reports whether a catalog grants an access, but not to pods on a peer.
+func onlyAtHome(c *catalog.Catalog, t catalog.Type, env catalog.Environment, level string) bool {
+	if _, err := probe.OnPeers(c, t, env, level); err == nil {
+		return false
+	}
+	_, err := probe.Expand(c, t, env, level)
+	return err == nil
 }
 
 // access compares a claim that has one level of access to a type with what the next catalog makes of it.

@@ -27,6 +27,15 @@ const image = "example.com/probe:1.0.0"
 // Expand expands a claim that gives a type its required parameters, and has an app with access to it unless that is
 // empty. It wires what can be wired, from another claim, since no constraint applies to a value that is not known yet.
 func Expand(c *catalog.Catalog, t catalog.Type, env catalog.Environment, access string) (*graph.Graph, error) {
+	return expandWith(c, t, env, access, map[string]any{})
+}
+
+// OnPeers is Expand, with the app placed on a Liqo peer.
+func OnPeers(c *catalog.Catalog, t catalog.Type, env catalog.Environment, access string) (*graph.Graph, error) {
+	return expandWith(c, t, env, access, map[string]any{"placement": map[string]any{"strategy": "Remote"}})
+}
+
+func expandWith(c *catalog.Catalog, t catalog.Type, env catalog.Environment, access string, spec map[string]any) (*graph.Graph, error) {
 	params, inputs := map[string]any{}, map[string]any{}
 	supplied := resource.Object(env.Defaults).Map("types", t.Name)
 	for name, f := range t.Params.Fields {
@@ -38,10 +47,10 @@ func Expand(c *catalog.Catalog, t catalog.Type, env catalog.Environment, access 
 			params[name] = example(f)
 		}
 	}
-	spec := map[string]any{"infra": map[string]any{
+	spec["infra"] = map[string]any{
 		probeName: map[string]any{t.Name: params, "inputs": inputs},
 		"other":   map[string]any{"ref": map[string]any{"claim": "other", "key": probeName}},
-	}}
+	}
 	if access != "" {
 		spec["app"] = map[string]any{"image": image, "access": map[string]any{probeName: access}}
 	}

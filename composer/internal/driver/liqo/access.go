@@ -15,7 +15,7 @@ const tokensFlag = "--enable-apiserver-support"
 // checkAccess refuses pods with a cloud role that could land on a peer which is sent no
 // ServiceAccount token. Liqo would start them all the same, with no credentials.
 func checkAccess(v driver.View, n *driver.Node, c driver.Change) []driver.Finding {
-	if len(n.Peers) == 0 || n.Kind == graph.Liqo || !c.Writes() || !slices.Contains(n.Needs, graph.Identity) || !driver.Serves(v, offloadingRef) {
+	if len(n.Peers) == 0 || !c.Writes() || !slices.ContainsFunc(n.Objects, isAccount) || !driver.Serves(v, offloadingRef) {
 		return nil
 	}
 	peers, known := virtualNodes(v)
@@ -39,6 +39,9 @@ func checkAccess(v driver.View, n *driver.Node, c driver.Change) []driver.Findin
 	return []driver.Finding{driver.Refusal("AccessUnavailable", "has access, and its pods would get no token for their role on "+strings.Join(without, ", ")+
 		"; run that virtual kubelet with "+tokensFlag+", or keep the pods from it with placement")}
 }
+
+// isAccount tells a workload that has access: only that one gets a ServiceAccount of its own.
+func isAccount(o graph.Object) bool { return o.Ref.Kind == "ServiceAccount" }
 
 // sendsTokens reads a boolean flag of a peer's virtual kubelet. Liqo's chart turns it on, and the last one counts.
 func sendsTokens(peer resource.Object) (on bool) {
