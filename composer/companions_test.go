@@ -164,7 +164,8 @@ func TestPromise5CompanionsThatHoldDataAreRetained(t *testing.T) {
 		"TheTypeDropsItAndThenTheEntryGoes": {"", func(w *world) {
 			w.use(pooled)
 			w.Expect(w.apply(usesPooled("1", "")).Node(companions)).To(haveReason(claim.Ready, "ObjectRetained"))
-			w.apply("")
+			w.Expect(w.apply("").Node(companions)).To(haveReason(claim.Removing, claim.ReasonRetained))
+			w.Expect(w.Objects("shop", companions)).To(HaveLen(4))
 		}},
 		"TheTypeDropsAll": {"", func(w *world) {
 			w.use(bareModule)
