@@ -38,7 +38,7 @@ type binder struct {
 }
 
 func (v *view) Bind(n *driver.Node, how driver.Binding) (*driver.Revision, *driver.Finding) {
-	b := &binder{view: v, node: n, amend: how.Amend}
+	b := &binder{view: v, node: n, amend: v.amendments(cmp.Or(how.As, n.Node), how.Amend)}
 	b.checkSecrets()
 	rev := b.bind(cmp.Or(how.As, n.Node), how.Revision)
 	return rev, b.stop
