@@ -99,6 +99,9 @@ func (x *expansion) prepareOffloading() {
 			x.checkReachable(x.placementPath(e, i), p.peers(), o.node.Peers)
 		}
 	}
+	if o != nil {
+		o.node.Credentials = x.env.Runner.Secrets
+	}
 }
 
 // checkLocal refuses a selector that would select nothing. One that only an environment's defaults give is not the claim's.

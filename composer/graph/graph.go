@@ -107,6 +107,8 @@ type Node struct {
 	// Peers lists the placements that let the node's pods leave the cluster or,
 	// for an offloading, the peers that it selects.
 	Peers []Placement `json:"peers,omitempty"`
+	// Credentials names, for an offloading, the Secrets that the environment gives its runners.
+	Credentials []string `json:"credentials,omitempty"`
 
 	// Source is where a Terraform node's module comes from.
 	Source Source `json:"source,omitzero"`

@@ -70,10 +70,8 @@ func peerFault(o resource.Object) string {
 func withPeers(v driver.View, live resource.Object, verdict health.Verdict) health.Verdict {
 	peers, _ := virtualNodes(v)
 	clusters, _ := v.ListCluster(claim.ObjectRef{APIVersion: "core.liqo.io/v1beta1", Kind: "ForeignCluster"}, nil)
-	if ids := leaky(peers); ids != "" {
-		if met, _ := holdsState(v); met {
-			return health.Verdict{State: health.Failed, Reason: reasonUnsafe, Message: "lets Liqo copy Terraform state to " + ids + "; " + allowListFix}
-		}
+	if message := disclosure(v, peers); message != "" {
+		return health.Verdict{State: health.Failed, Reason: reasonUnsafe, Message: message}
 	}
 	selected := selectedClusters(live)
 	var faults []string

@@ -28,7 +28,10 @@ func (Driver) Admit(v driver.View, n *driver.Node, c driver.Change) []driver.Fin
 	}
 	meets := meetings[n.Kind]
 	if meets == nil || !c.Writes() {
-		return nil
+		return checkPodSecrets(v, n, c)
+	}
+	if n.Kind == graph.Liqo {
+		v.Installed(terraformKind) // To ask now saves a call.
 	}
 	if yes, answered := v.Installed(offloadingRef); !answered {
 		return driver.Unanswered()
@@ -38,6 +41,13 @@ func (Driver) Admit(v driver.View, n *driver.Node, c driver.Change) []driver.Fin
 	creating := driver.MainOf(n.Existing) == nil
 	peers, known := virtualNodes(v)
 	met, answered := meets(v, creating)
+	var findings []driver.Finding
+	if n.Kind == graph.Liqo {
+		findings = checkOffloadedSecrets(v, peers)
+	}
+	if creating {
+		findings = append(findings, checkKubelets(v, peers, met)...)
+	}
 	switch ids := leaky(peers); {
 	case !known || !answered:
 		return driver.Unanswered()
@@ -47,7 +57,32 @@ func (Driver) Admit(v driver.View, n *driver.Node, c driver.Change) []driver.Fin
 		return []driver.Finding{driver.Refusal(reasonUnsafe,
 			"would put Terraform in an offloaded namespace, and there is no peer yet to show that Liqo keeps its state at home; peer a cluster first")}
 	}
-	return nil
+	return findings
+}
+
+// checkKubelets holds back a first meeting until the virtual kubelets that run are those that the VirtualNodes
+// describe. After a change to AllowList the old one goes on copying until its successor is ready.
+func checkKubelets(v driver.View, peers []resource.Object, met bool) []driver.Finding {
+	kubelets, answered := v.ListCluster(claim.ObjectRef{APIVersion: "apps/v1", Kind: "Deployment"}, map[string]string{"offloading.liqo.io/component": "virtual-kubelet"})
+	if !answered {
+		return driver.Unanswered()
+	}
+	var behind []string
+	for _, d := range kubelets {
+		// Any tenant could give a Deployment that label.
+		namespace := d.Text("metadata", "namespace")
+		if !slices.ContainsFunc(peers, func(peer resource.Object) bool { return peer.Text("metadata", "namespace") == namespace }) {
+			continue
+		}
+		replaced := d.Int("status", "observedGeneration") == d.Generation() && d.Int("status", "replicas") == d.Int("status", "updatedReplicas")
+		if met && (!replaced || !allowLists(d.List("spec", "template", "spec", "containers"))) {
+			behind = append(behind, namespace+"/"+d.Ref().Name)
+		}
+	}
+	if len(behind) == 0 {
+		return nil
+	}
+	return []driver.Finding{driver.Waiting(reasonUnsafe, "waits until every pod of the virtual kubelet "+slices.Min(behind)+" is known to have AllowList; see that its rollout ends")}
 }
 
 // meetings says, for each of the two kinds, how to look for the other.
@@ -75,26 +110,15 @@ func meetsOffloading(v driver.View, creating bool) (met, answered bool) {
 }
 
 func meetsTerraform(v driver.View, creating bool) (met, answered bool) {
-	met, answered = holdsState(v)
-	met = met || slices.ContainsFunc(v.Nodes(), func(n *driver.Node) bool { return n.Kind == graph.Terraform && (creating || len(n.Existing) > 0) })
-	yes, known := v.Installed(terraformKind)
-	if yes {
-		var objects []resource.Object
-		objects, known = v.List(terraformKind, nil)
-		met = met || len(objects) > 0
-	}
+	stored, answered := states(v)
+	objects, known := terraformObjects(v)
+	met = len(stored)+len(objects) > 0 ||
+		slices.ContainsFunc(v.Nodes(), func(n *driver.Node) bool { return n.Kind == graph.Terraform && (creating || len(n.Existing) > 0) })
 	if !creating {
 		return met, answered && known
 	}
 	others, listed := neighbours(v)
 	return met || slices.ContainsFunc(others, func(c resource.Object) bool { return wantsInfra(c, v.StatusOf(c)) }), answered && known && listed
-}
-
-// holdsState reports whether the namespace has a state or a plan, which outlive their Terraform objects.
-func holdsState(v driver.View) (yes, answered bool) {
-	states, a := v.List(driver.Secret(""), map[string]string{"tfstate": "true"})
-	plans, b := v.List(driver.Secret(""), map[string]string{"infra.contrib.fluxcd.io/plan-workspace": "default"})
-	return len(states)+len(plans) > 0, a && b
 }
 
 func neighbours(v driver.View) ([]resource.Object, bool) {
@@ -119,7 +143,7 @@ func wantsInfra(c resource.Object, status claim.Status) bool {
 func leaky(peers []resource.Object) string {
 	var ids []string
 	for _, peer := range peers {
-		if reflectionType(peer, "secret") != "AllowList" || reflectionType(peer, "configmap") != "AllowList" {
+		if !allowLists(peer.List("spec", "template", "spec", "template", "spec", "containers")) {
 			ids = append(ids, peer.Text("spec", "clusterID"))
 		}
 	}
@@ -127,18 +151,38 @@ func leaky(peers []resource.Object) string {
 	return strings.Join(slices.Compact(ids), ", ")
 }
 
-// reflectionType reads a flag of a peer's virtual kubelet. As with any flag, the last one counts.
-func reflectionType(peer resource.Object, kind string) string {
-	flag, value := "--"+kind+"-reflection-type", ""
-	for _, c := range peer.List("spec", "template", "spec", "template", "spec", "containers") {
+// allowLists reports whether each virtual kubelet among a pod's containers has AllowList for both kinds. Liqo takes
+// the first container for one. The admission policies read the flags in the same way.
+func allowLists(containers []resource.Object) bool {
+	for i, c := range containers {
+		command, _ := c["command"].([]any)
 		args, _ := c["args"].([]any)
-		for i, a := range args {
-			arg, _ := a.(string)
-			if v, ok := strings.CutPrefix(arg, flag+"="); ok {
-				value = v
-			} else if arg == flag && i+1 < len(args) {
-				value, _ = args[i+1].(string)
-			}
+		var words []string
+		for _, word := range slices.Concat(command, args) {
+			text, _ := word.(string)
+			words = append(words, text)
+		}
+		kubelet := i == 0 || slices.ContainsFunc(words, func(w string) bool { return strings.HasPrefix(w, "--foreign-cluster-id") })
+		if kubelet && (reflectionType(words, "secret") != "AllowList" || reflectionType(words, "configmap") != "AllowList") {
+			return false
+		}
+	}
+	return len(containers) > 0
+}
+
+// reflectionType reads a flag of a virtual kubelet. As with any flag, the last one counts.
+func reflectionType(words []string, kind string) (value string) {
+	for i, word := range words {
+		switch flag, given, valued := strings.Cut(word, "="); {
+		case word == "--":
+			return value
+		case strings.Contains(flag, "$("):
+			return "" // A variable could expand to any flag.
+		case flag != "--"+kind+"-reflection-type":
+		case valued:
+			value = given
+		case i+1 < len(words):
+			value = words[i+1]
 		}
 	}
 	return value
