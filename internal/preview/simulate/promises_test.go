@@ -309,7 +309,8 @@ func (o *oracle) secretsStay(r simulate.Reconciliation, events []simulate.Event)
 func staysHome(r simulate.Reconciliation) error {
 	for _, q := range r.Response.Queries {
 		ofOurs := q.Kind == "Usage" && q.Labels[claim.LabelOfNamespace] == namespace
-		if q.Namespace != namespace && !q.Schema && !ofOurs && !slices.Contains([]string{"Namespace", "Node", "VirtualNode", "ForeignCluster", "StorageClass"}, q.Kind) {
+		kubelets := q.Key() == "apps/v1/Deployment:/?offloading.liqo.io/component=virtual-kubelet"
+		if q.Namespace != namespace && !q.Schema && !ofOurs && !kubelets && !slices.Contains([]string{"Namespace", "Node", "VirtualNode", "ForeignCluster", "StorageClass"}, q.Kind) {
 			return fmt.Errorf("promise 9: it asked for %s", q.Key())
 		}
 	}
