@@ -34,6 +34,8 @@ import (
 var (
 	plane *controlplane.Plane
 	each  = flag.Int("claims", 20, "how many claims each of the three environments has")
+	// OpenTofu takes most of the test's time.
+	books = flag.Int("modules", 3, "how many of those run a module, from 2 up to all; the others have a type of objects")
 )
 
 func TestMain(m *testing.M) {
@@ -47,9 +49,16 @@ import "purlin.dev/std"
 std.#Catalog
 workloads: std.workloads
 types: notes: {
-	#params: %s
-	module: {source: "modules", path: %q}
+	#params: %[1]s!: string @var(title) %[2]s
+	module: {source: "modules", path: %[3]q}
 	outputs: title: {}
+}
+types: card: {
+	#params: %[1]s!: string %[2]s
+	#node: _
+	kinds: [{apiVersion: "v1", kind: "ConfigMap"}]
+	objects: card: {role: "Main", manifest: {apiVersion: "v1", kind: "ConfigMap", metadata: name: #node.name, data: text: #params.%[1]s}}
+	outputs: title: value: #params.%[1]s
 }
 environments: [Name=string]: {namespaces: ["*-\(Name)"], cluster: "main", sources: modules: {}}
 environments: {dev: {}, staging: {}, prod: floor: deletionPolicy: "Retain"}
@@ -63,7 +72,7 @@ output "title" { value = terraform_data.book.output }
 	// torn cannot be planned.
 	torn = `output "torn" { value = tonumber(var.title) }` + "\n"
 
-	spec = `{app: {image: "example.com/diary:1.0.0", env: {TITLE: $(infra.book.title)}}, infra: {book: {notes: {name: Diary}}}}`
+	spec = `{app: {image: "example.com/diary:1.0.0", env: {TITLE: $(infra.book.title)}}, infra: {book: {%s: {name: Diary}}}}`
 
 	// The operator has the rollout's role and no other, so it could approve nothing.
 	bindings = `
@@ -97,10 +106,10 @@ func (f *fleet) purlin(code int, line string) string {
 }
 
 // publish packages a version with its module, pushes it, and applies it as the manual says.
-func (f *fleet) publish(version, channel, param, path, terraform string) {
+func (f *fleet) publish(version, channel, param, attribute, path, terraform string) {
 	dir, out := f.t.TempDir(), f.t.TempDir()
 	f.Expect(os.CopyFS(dir, fstest.MapFS{
-		"catalog.cue":                  {Data: fmt.Appendf(nil, catalog, param, path)},
+		"catalog.cue":                  {Data: fmt.Appendf(nil, catalog, param, attribute, path)},
 		"modules/" + path + "/main.tf": {Data: []byte(terraform)},
 	})).To(Succeed())
 	f.purlin(0, fmt.Sprintf("package --catalog %s --out %s --registry %s --tag %s --channel %s --function none --push", dir, out, f.registry, version, channel))
@@ -158,14 +167,18 @@ func TestAFleetTakesANewCatalogAndSurvivesABadOne(t *testing.T) {
 	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
 	t.Cleanup(server.Close)
 	f := &fleet{WithT: NewWithT(t), t: t, registry: server.Listener.Addr().String() + "/platform"}
-	f.publish("v1.0.0", "stable", `name!: string @var(title)`, "notes", module)
+	f.publish("v1.0.0", "stable", "name", "", "notes", module)
 	f.Expect(plane.Apply(t.Context(), "", fmt.Sprintf(bindings, "operator", "rollout")+"\n---"+fmt.Sprintf(bindings, "editor", "editor"))).To(Succeed())
 	for _, env := range []string{"dev", "staging", "prod"} {
 		n := scenario.NewTenant(t, plane, "team-"+env)
 		n.Apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: modules},
   spec: {url: "oci://%s/modules", insecure: true, ref: {tag: v1.0.0}, interval: 1h}}`, f.registry)
 		for i := range *each {
-			n.Claim(fmt.Sprint("diary-", i), spec)
+			if i < *books {
+				n.Claim(fmt.Sprint("diary-", i), spec, "notes")
+			} else {
+				n.Claim(fmt.Sprint("memo-", i), spec, "card")
+			}
 		}
 		f.tenants = append(f.tenants, n)
 	}
@@ -174,9 +187,9 @@ func TestAFleetTakesANewCatalogAndSurvivesABadOne(t *testing.T) {
 	pods, start := f.pods(), dev.Mark()
 	f.Expect(pods).To(HaveLen(2 * 3 * *each))
 
-	// v2 renames the parameter, and has a module in another folder that makes one more resource.
-	const renamed, waves = `title!: string @var(title) @renamedFrom(name)`, " --wave *-dev --wave *-staging --soak 1s --as operator"
-	f.publish("v2.0.0", "none", renamed, "notebook", module+margin)
+	// v2 renames the parameter of both types, and has a module in another folder that makes one more resource.
+	const renamed, waves = "@renamedFrom(name)", " --wave *-dev --wave *-staging --soak 1s --as operator"
+	f.publish("v2.0.0", "none", "title", renamed, "notebook", module+margin)
 	first := &scenario.Claim{Tenant: dev, Name: "diary-0"}
 	first.Reconcile()
 	f.Expect(f.summary(dev)).To(HaveEach("Ready v1.0.0 Automatic stable"), "publishing moves nothing")
@@ -186,17 +199,20 @@ func TestAFleetTakesANewCatalogAndSurvivesABadOne(t *testing.T) {
 	f.awaitAll("v2.0.0")
 	f.expectEachWaveWaited(start)
 	for _, n := range f.tenants {
+		f.Expect(n.List(scenario.Terraform)).To(HaveLen(*books))
+		for _, o := range n.List(scenario.AppWithInfra) {
+			f.Expect(claim.StatusOf(o).Warnings).To(ConsistOf(ContainSubstring("it is now title")))
+		}
 		for _, o := range n.List(scenario.Terraform) {
 			f.Expect(o.Text("spec", "path")).To(HaveSuffix("notebook"))
 			f.Expect(stateOf(n, o)).To(ContainSubstring(`"margin"`))
 		}
 	}
-	f.Expect(first.Status().Warnings).To(ConsistOf(ContainSubstring("it is now title")))
 	f.Expect(f.pods()).To(Equal(pods))
 	f.Expect(dev.Claim("new", `app: {image: "example.com/new:1.0.0"}`).Await(claim.Ready).CatalogVersion).To(Equal("v2.0.0"))
 
 	pods = f.pods()
-	f.publish("v3.0.0", "none", renamed, "notebook", module+margin+torn)
+	f.publish("v3.0.0", "none", "title", renamed, "notebook", module+margin+torn)
 	second := dev.Mark()
 	f.Expect(f.purlin(1, "rollout start v3.0.0 --parallel 2"+waves)).To(And(ContainSubstring("to v3.0.0: Stopped"), MatchRegexp(`team-dev +diary-\d+ +Failed .*infra.book`)))
 	f.Expect(f.purlin(0, "status -A --catalog-version v3.0.0 --phase Failed --type notes")).To(MatchRegexp(`team-dev +diary-\d+ +Failed +\d/2 +v3.0.0`))
