@@ -99,7 +99,8 @@ func checkModule(g Gomega, module *hclsyntax.Body, provider *tfjson.ProviderSche
 			g.Expect(provider.ResourceSchemas).To(HaveKey(kind))
 			schema := provider.ResourceSchemas[kind].Block.Attributes
 			faults = append(faults, checkObject(kind, arguments(b), schema)...)
-			faults = append(faults, checkReferences(module, kind, schema)...)
+			faults = append(faults, checkReferences(b.Body, "self", kind, schema)...)
+			faults = append(faults, checkReferences(module, kind, kind, schema)...)
 		}
 	}
 	g.Expect(kinds).To(HaveLen(1))
@@ -133,12 +134,12 @@ func checkObject(path string, given cty.Type, schema map[string]*tfjson.SchemaAt
 	return faults
 }
 
-// checkReferences checks each self.ATTRIBUTE and KIND.NAME.ATTRIBUTE.
-func checkReferences(module *hclsyntax.Body, kind string, schema map[string]*tfjson.SchemaAttribute) []string {
+// checkReferences checks each self.ATTRIBUTE or each KIND.NAME.ATTRIBUTE, as root says.
+func checkReferences(body *hclsyntax.Body, root, kind string, schema map[string]*tfjson.SchemaAttribute) []string {
 	var faults []string
-	_ = hclsyntax.VisitAll(module, func(n hclsyntax.Node) hcl.Diagnostics {
+	_ = hclsyntax.VisitAll(body, func(n hclsyntax.Node) hcl.Diagnostics {
 		ref, ok := n.(*hclsyntax.ScopeTraversalExpr)
-		if !ok || ref.Traversal.RootName() != "self" && ref.Traversal.RootName() != kind {
+		if !ok || ref.Traversal.RootName() != root || root == kind && len(ref.Traversal) < 3 {
 			return nil
 		}
 		if last, ok := ref.Traversal[len(ref.Traversal)-1].(hcl.TraverseAttr); ok && schema[last.Name] == nil {
