@@ -55,6 +55,9 @@ func TestLiqo(t *testing.T) {
 	state("no peer", stories{"no-peer": withoutPeers})
 
 	peer(t, "milan", map[string]string{region: "europe"}, standin.AllowList)
+	state("one peer", stories{"trace": behavesAsRecorded})
+
+	peer(t, "milan", map[string]string{region: "europe"}, standin.AllowList)
 	peer(t, "ohio", map[string]string{region: "america"}, standin.AllowList)
 	state("allow list", stories{
 		"burst":       burstAsWritten,

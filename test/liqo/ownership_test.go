@@ -148,7 +148,7 @@ func leavingAPeerNeedsApproval(n *scenario.Tenant) {
 	c.Edit(`offloading: {clusterSelector: {matchLabels: {%s: america}}}`, region)
 	c.Expect(c.Await(claim.AwaitingApproval).Message).To(ContainSubstring("with its volumes, on milan"))
 	c.Reconcile()
-	c.Expect(c.One(offloadingKind, "offloading").Get("spec", "clusterSelector")).To(BeNil())
+	c.Expect(c.One(offloadingKind, "offloading").List("spec", "clusterSelector", "nodeSelectorTerms")).To(BeEmpty())
 	c.Approve("offloading")
 	c.Expect(c.Await(claim.Ready).Node("offloading").Message).To(Equal("offloading reaches ohio"))
 }
@@ -183,7 +183,7 @@ offloading: {dependsOn: [infra.milan], deletionPolicy: Delete}
 
 	c.Release("infra.milan")
 	c.Expect(c.Settle().Outputs["milan"]).To(HaveKeyWithValue("status", BeEquivalentTo(`"ready"`)))
-	c.Expect(liqo.Received(n.Namespace, "milan")).To(BeEmpty())
+	c.Expect(liqo.Received(n.Namespace, "milan")).To(ConsistOf(rootCA))
 
 	offloading, peering := c.One(offloadingKind, "offloading"), c.One(scenario.Terraform, "infra.milan")
 	c.Delete(c.Object())

@@ -16,7 +16,10 @@ import (
 	standin "github.com/purlin-dev/purlin/test/standin/liqo"
 )
 
-const home = kubelet.LocalNode
+const (
+	home   = kubelet.LocalNode
+	rootCA = "ConfigMap/" + standin.RootCA
+)
 
 func withoutLiqo(n *scenario.Tenant) {
 	plain := n.Claim("plain", `{app: {image: "web:1", placement: {strategy: Local}}, infra: {assets: {bucket: {}}}}`)
@@ -47,7 +50,7 @@ func burstAsWritten(n *scenario.Tenant) {
 
 	// The namespace also holds the state, the outputs and the janitor's Secret.
 	c.Expect(len(c.List(scenario.Secret))).To(BeNumerically(">=", 4))
-	c.Expect(liqo.Received(n.Namespace, "milan")).To(ConsistOf("Secret/" + c.One(scenario.Secret, "app").Ref().Name))
+	c.Expect(liqo.Received(n.Namespace, "milan")).To(ConsistOf(rootCA, "Secret/"+c.One(scenario.Secret, "app").Ref().Name))
 
 	runnerStaysHome(c)
 }
@@ -88,7 +91,7 @@ jobs:
   there: {when: Once, placement: {strategy: Remote, clusterSelector: {matchLabels: {liqo.io/remote-cluster-id: ohio}}}}
 `, "REGION", region))
 	c.Await(claim.Ready)
-	var needed []string
+	needed := []string{rootCA}
 	for id, nodes := range map[string][]string{
 		"app": {"milan", "ohio"}, "workers.local": {home}, "workers.anywhere": {home, "milan", "ohio"},
 		"workers.europe": {"milan"}, "workers.elsewhere": {"ohio"}, "jobs.here": {home}, "jobs.there": {"ohio"},

@@ -1,5 +1,6 @@
 // Package liqo is a stand-in for Liqo in a consumer cluster. There is no peer cluster, tunnel or virtual kubelet behind
 // it: it writes the objects and the statuses that Liqo would, and records what Liqo would copy to each peer.
+// test/liqo holds it to a trace of the real one.
 //
 // It does not change pods as Liqo's pod webhook does, so a pod leaves only by its own toleration and affinity.
 package liqo
@@ -43,6 +44,7 @@ type Liqo struct {
 	client  client.Client
 	kubelet *kubelet.Kubelet
 	steered chan event.TypedGenericEvent[string] // The namespaces whose outcomes changed.
+	lost    sync.Map                             // The ids of the peers that are disconnected.
 
 	mu       sync.Mutex
 	outcomes map[remote]Outcome

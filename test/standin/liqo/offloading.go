@@ -3,9 +3,11 @@ package liqo
 import (
 	"context"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
@@ -77,11 +79,24 @@ func (l *Liqo) reconcile(ctx context.Context, req reconcile.Request) (reconcile.
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	if o.GetDeletionTimestamp() != nil {
+		if waiting, err := l.awaitLostPeers(ctx, o); err != nil {
+			return reconcile.Result{}, err
+		} else if waiting {
+			return reconcile.Result{RequeueAfter: time.Second}, nil
+		}
 		controllerutil.RemoveFinalizer(o, finalizer)
 		return reconcile.Result{}, client.IgnoreNotFound(l.client.Update(ctx, o))
 	}
 	if controllerutil.AddFinalizer(o, finalizer) {
-		return reconcile.Result{}, l.client.Update(ctx, o)
+		// Liqo writes its Go type back. That has an empty selector for an absent one, which its own CRD refuses.
+		update := o.DeepCopy()
+		if spec, _ := update.Object["spec"].(fields); spec["clusterSelector"] == nil {
+			spec["clusterSelector"] = fields{}
+		}
+		if err := l.client.Update(ctx, update); !apierrors.IsInvalid(err) {
+			return reconcile.Result{}, err
+		}
+		controllerutil.RemoveFinalizer(o, finalizer)
 	}
 	status, err := l.offload(ctx, o)
 	if err != nil || equality.Semantic.DeepEqual(o.Object["status"], status) {
@@ -89,6 +104,24 @@ func (l *Liqo) reconcile(ctx context.Context, req reconcile.Request) (reconcile.
 	}
 	o.Object["status"] = status
 	return reconcile.Result{}, l.client.Status().Update(ctx, o)
+}
+
+// awaitLostPeers reports whether an offloading that is being deleted has a namespace on a peer that cannot be reached.
+func (l *Liqo) awaitLostPeers(ctx context.Context, o *unstructured.Unstructured) (waiting bool, err error) {
+	byPeer, _, _ := unstructured.NestedMap(o.Object, "status", "remoteNamespacesConditions")
+	for peer, conditions := range byPeer {
+		if _, lost := l.lost.Load(peer); !lost || len(conditions.([]any)) < 2 {
+			delete(byPeer, peer)
+			continue
+		}
+		byPeer[peer] = []any{condition("OffloadingRequired", false, "ClusterNotSelected"), conditions.([]any)[1]}
+	}
+	if len(byPeer) == 0 {
+		return false, nil
+	}
+	status := o.Object["status"].(fields)
+	status["observedGeneration"], status["offloadingPhase"], status["remoteNamespacesConditions"] = o.GetGeneration(), "Terminating", byPeer
+	return true, l.client.Status().Update(ctx, o)
 }
 
 // offload extends a namespace to the peers that it selects, and returns its status.
@@ -108,7 +141,7 @@ func (l *Liqo) offload(ctx context.Context, o *unstructured.Unstructured) (field
 		if err != nil {
 			return nil, err
 		}
-		if !selected {
+		if !selected || !controllerutil.ContainsFinalizer(o, finalizer) {
 			byPeer[peer.GetName()] = []any{condition("OffloadingRequired", false, "ClusterNotSelected")}
 			continue
 		}

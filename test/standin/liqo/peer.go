@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -58,17 +56,16 @@ func (l *Liqo) Peer(ctx context.Context, p Peer) error {
 	return nil
 }
 
-// Unpeer removes a peer and its node.
+// Unpeer removes a peer's node. Its ForeignCluster stays, as with Liqo.
 func (l *Liqo) Unpeer(ctx context.Context, id string) error {
 	return errors.Join(
 		l.client.Delete(ctx, object(virtualNodeKind, tenantNamespace(id), id)),
-		l.client.Delete(ctx, object(clusterKind, "", id)),
 		l.client.Delete(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: id}}),
 	)
 }
 
-// Disconnect loses a peer: its ForeignCluster reports errors, and its node takes no new pod. As with Liqo, the status
-// of the offloadings does not change. What its pods do is the kubelet stand-in's to say.
+// Disconnect loses a peer: its ForeignCluster reports errors, and its node falls silent. As with Liqo, the status of
+// the offloadings does not change, and one that has a namespace there cannot finish being deleted.
 func (l *Liqo) Disconnect(ctx context.Context, id string) error { return l.connect(ctx, id, false) }
 
 // Reconnect undoes Disconnect.
@@ -95,18 +92,12 @@ func (l *Liqo) connect(ctx context.Context, id string, up bool) error {
 	if err := l.client.Status().Apply(ctx, client.ApplyConfigurationFromUnstructured(cluster), fieldOwner, client.ForceOwnership); err != nil {
 		return err
 	}
-	// The node lifecycle controller would do this for a node that is not ready.
-	notReady := corev1.Taint{Key: corev1.TaintNodeNotReady, Effect: corev1.TaintEffectNoSchedule}
-	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		var n corev1.Node
-		if err := l.client.Get(ctx, client.ObjectKey{Name: id}, &n); err != nil {
-			return err
-		}
-		if n.Spec.Taints = slices.DeleteFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&notReady) }); !up {
-			n.Spec.Taints = append(n.Spec.Taints, notReady)
-		}
-		return l.client.Update(ctx, &n)
-	})
+	if up {
+		l.lost.Delete(id)
+		return l.kubelet.Regain(ctx, id)
+	}
+	l.lost.Store(id, true)
+	return l.kubelet.Lose(ctx, id)
 }
 
 func (l *Liqo) apply(ctx context.Context, o *unstructured.Unstructured) error {
@@ -117,7 +108,10 @@ func (l *Liqo) apply(ctx context.Context, o *unstructured.Unstructured) error {
 func virtualNode(p Peer) *unstructured.Unstructured {
 	args := []any{
 		"--foreign-cluster-id=" + p.ID, "--nodename=" + p.ID, "--tenant-namespace=" + tenantNamespace(p.ID), "--home-cluster-id=" + localCluster,
-		"--configmap-reflection-workers=3", "--secret-reflection-workers=3", "--service-reflection-type=" + string(DenyList),
+		"--configmap-reflection-workers=3", "--secret-reflection-workers=3", "--enable-apiserver-support=true",
+	}
+	for _, kind := range []string{"Service", "Ingress", "Event"} {
+		args = append(args, policyFlag(kind)+string(DenyList))
 	}
 	if p.ConfigMaps != "" {
 		args = append(args, policyFlag("ConfigMap")+string(p.ConfigMaps))

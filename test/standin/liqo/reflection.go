@@ -11,6 +11,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
+// RootCA names the ConfigMap with the cluster's CA, which a peer is sent under either policy.
+const RootCA = "kube-root-ca.crt"
+
 // Received returns every Secret and ConfigMap of a namespace that a peer was ever sent, as sorted "Kind/name".
 func (l *Liqo) Received(namespace, peer string) []string {
 	l.mu.Lock()
@@ -27,7 +30,11 @@ func (l *Liqo) reflect(ctx context.Context, r remote, peer *unstructured.Unstruc
 			return err
 		}
 		for _, o := range objects {
-			if policyOf(peer, kind).sends(o.GetAnnotations()) {
+			policy := policyOf(peer, kind)
+			if kind == "ConfigMap" && o.GetName() == RootCA {
+				policy = DenyList
+			}
+			if policy.sends(o.GetAnnotations()) {
 				sent[kind+"/"+o.GetName()] = true
 			}
 		}
