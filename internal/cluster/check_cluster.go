@@ -41,6 +41,7 @@ func (k *checker) cluster(ctx context.Context, crossplane Account) *offer {
 		"apply rbac/approval.yaml from purlin package; until then, whoever may edit a claim may approve it")
 	k.policies(ctx, "Deletion", install.DeletionPolicies(), "deleting a namespace or the definition takes no claim or state with it",
 		"apply rbac/deletion.yaml from purlin package; until then, deleting a namespace loses its state")
+	k.liqoPolicies(ctx)
 	return o
 }
 

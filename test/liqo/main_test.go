@@ -74,12 +74,17 @@ func TestLiqo(t *testing.T) {
 		"waves":       wavesGoInOrder,
 		"failed-wave": failedWaveRollsBack,
 		"peering":     offloadingWaitsForItsPeering,
+		"markers":     noMarkerReachesAPeer,
+		"arrival":     noKubeletArrivesWithDenyList,
+		"by-hand":     onlyAClaimOffloadsTerraform,
+		"follows":     placementFollowsAnotherClaimsOffloading,
 	})
 	state("a peer is lost", stories{"lost": peerLostInMidRollout})
-	state("a policy changes", stories{"policy": policyChangesUnderAClaim})
+	state("a policy changes", stories{"policy": denyListCannotComeUnderAClaim})
+	state("an old kubelet", stories{"kubelet": aKubeletKeepsDenyList})
 
 	// A peer that was given no policy has Liqo's default.
-	peer(t, "oslo", map[string]string{region: "europe"}, "")
+	denyListPeer(t, "oslo", map[string]string{region: "europe"})
 	state("deny list", stories{
 		"deny-together":  bothAtOnce,
 		"deny-infra":     func(n *scenario.Tenant) { terraformFirst(n, "first") },

@@ -8,7 +8,6 @@ import (
 
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/test/scenario"
-	standin "github.com/purlin-dev/purlin/test/standin/liqo"
 )
 
 // These stories are promise 8: state, plans and credentials never reach a peer.
@@ -95,18 +94,4 @@ func retainedState(n *scenario.Tenant) {
 		n.Delete(state)
 	}
 	second.Await(claim.Ready)
-}
-
-// policyChangesUnderAClaim cannot keep the state at home, since Liqo acts first. It must say so.
-func policyChangesUnderAClaim(n *scenario.Tenant) {
-	c := n.Claim("web", bucket+"\n"+offloading)
-	c.Await(claim.Ready)
-
-	ohio := standin.Peer{ID: "ohio", Labels: map[string]string{region: "america"}, Secrets: standin.DenyList, ConfigMaps: standin.AllowList}
-	c.Expect(liqo.Peer(n.T.Context(), ohio)).To(Succeed())
-	c.Expect(c.AwaitNode("offloading", claim.Degraded, unsafe).Message).To(HavePrefix("offloading lets Liqo copy Terraform state to ohio;"))
-	c.Eventually(liqo.Received).WithArguments(n.Namespace, "ohio").Should(ContainElement(HavePrefix("Secret/tfstate-")))
-
-	peer(n.T, ohio.ID, ohio.Labels, standin.AllowList)
-	c.Await(claim.Ready)
 }

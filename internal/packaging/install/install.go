@@ -101,6 +101,7 @@ func Generate(c *catalog.Catalog, o Options) (*Package, error) {
 		"rbac/composition.yaml": compositionPolicy(),
 		"rbac/deletion.yaml":    deletionPolicies(),
 		"rbac/rollout.yaml":     rolloutObjects(),
+		"rbac/liqo.yaml":        liqoPolicies(c),
 	}
 	if o.Registry != "" {
 		documents["install/configuration.yaml"] = []object{installation("Configuration", ConfigurationName, o)}
