@@ -61,3 +61,41 @@ infra: {db: {ref: {claim: data, key: db}}}`)
 	user.Await(claim.Ready)
 	n.Expect(user.Image("app")).To(Equal("shop:2"))
 }
+
+func TestSharingAcrossNamespaces(t *testing.T) {
+	data := newTenant(t, "export-data")
+	team := scenario.NewTenant(t, plane, "export-team")
+	const spec = `
+app: {image: "shop:1", env: {KEY: $(infra.key.value)}}
+infra: {key: {ref: {namespace: export-data, claim: owner, key: key}}}`
+	stranger := team.Claim("stranger", spec)
+	toldOfNothing := stranger.AwaitNode("infra.key", claim.Waiting, "NotShared")
+
+	owner := data.Claim("owner", `infra: {key: {random: {}, deletionPolicy: Delete, shareWith: [export-team/shop, stranger], export: {outputs: [value]}}}`)
+	user := team.Claim("shop", spec)
+	user.Await(claim.Ready)
+	key := data.Get(scenario.Secret, owner.Await(claim.Ready).Node("infra.key").Object.Name)
+	team.Expect(user.Env("app")).To(HaveKeyWithValue("KEY", data.SecretData(key.Ref().Name)["value"]))
+	stranger.Reconcile()
+	team.Expect(stranger.Status().Node("infra.key")).To(Equal(toldOfNothing))
+
+	t.Log("An edit cannot remove the entry from under its user.")
+	data.Eventually(func() string { return data.Get(scenario.Secret, key.Ref().Name).Label("crossplane.io/in-use") }).Should(Equal("true"))
+	owner.Edit(`infra: null`)
+	data.Expect(owner.AwaitNode("infra.key", claim.Removing, "InUse").Message).To(ContainSubstring("the claim export-team/shop"))
+	user.AwaitNode("infra.key", claim.Failed, "NotShared")
+
+	t.Log("Nor can the deletion of its claim, which ends once the user has gone.")
+	owner.Edit(`infra: {key: {random: {}, deletionPolicy: Delete, shareWith: [export-team/shop], export: {outputs: [value]}}}`)
+	user.Await(claim.Ready)
+	export := data.Get(scenario.Secret, owner.Settle().Node("infra.key").Shared.Export.Secret)
+	data.Delete(owner.Object())
+	data.Eventually(func() string {
+		return data.Get(scenario.Secret, key.Ref().Name).Annotation("usage.crossplane.io/deletion-attempt-with-policy")
+	}).ShouldNot(BeEmpty(), "the garbage collector tries, and is refused")
+	user.AwaitNode("app", claim.Held, claim.ReasonBlocked)
+	data.Expect(data.Get(scenario.Secret, export.Ref().Name).UID()).To(Equal(export.UID()))
+
+	team.Delete(user.Object())
+	data.AwaitGone(key, export)
+}
