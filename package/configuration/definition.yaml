@@ -1231,6 +1231,10 @@ spec:
                             kubeconfig.
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                           type: string
+                        networking:
+                          description: With false, Liqo makes no tunnel, and the pods
+                            of the two clusters must already reach each other.
+                          type: boolean
                         wait:
                           description: How long to wait for the peering. Defaults
                             to "10m".
