@@ -155,8 +155,7 @@ app: {image: "web:1", env: {PASSWORD: $(infra.db.password)}}
 jobs: {migrate: {when: BeforeRollout, command: [migrate]}}
 infra: {db: {postgres: {subnetIds: [subnet-a, subnet-b]}}}
 `)
-	c.Await(claim.Ready)
-	c.AwaitRest("infra.db")
+	c.Settle()
 	job, password := c.One(scenario.Job, "jobs.migrate"), c.Env("app")["PASSWORD"]
 
 	c.Expect(plane.Cloud.RotatePassword(c.Cloud("infra.db"))).To(Succeed())

@@ -50,7 +50,7 @@ func TestWiringAndRotation(t *testing.T) {
 		}
 		return kubelet.Healthy
 	})
-	c.AwaitRest("infra.db")
+	c.Settle()
 	c.Expect(plane.Cloud.RotatePassword(c.Cloud("infra.db"))).To(Succeed())
 	c.CheckDrift("infra.db")
 	c.Eventually(c.Objects).WithArguments(scenario.Pod, "app").Should(HaveLen(2))
