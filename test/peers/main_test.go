@@ -61,10 +61,11 @@ func prepare(ctx context.Context) error {
 
 func serverBinary() string { return scenario.Path("bin/peers-server") }
 
-// newTenant gives a test a namespace at home.
+// newTenant gives a test a namespace at home, and ends it with a search of the peers' etcd.
 func newTenant(t *testing.T, namespace string) *scenario.Tenant {
 	t.Helper()
 	n := scenario.NewTenant(t, home.Plane, namespace)
 	n.Watch(offloadingKind)
+	t.Cleanup(func() { expectNoStateOnPeers(t) })
 	return n
 }
