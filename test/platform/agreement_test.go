@@ -21,6 +21,7 @@ import (
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/expand"
+	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/schema"
 	"github.com/purlin-dev/purlin/internal/packaging/install"
 	"github.com/purlin-dev/purlin/test/scenario"
@@ -44,7 +45,7 @@ func TestVetAndTheAPIServerAgree(t *testing.T) {
 		valid := map[string]any{"app": map[string]any{"image": "example.com/web:1.0.0"}}
 		for step := range steps {
 			next, _ := g.edit(spec, valid).(map[string]any)
-			if _, err := expand.Claim(c, claim.Claim{Name: "web", Namespace: n.Namespace, Spec: next}, ""); err == nil && next != nil {
+			if _, err := graph.AsNew(expand.Claim(c, claim.Claim{Name: "web", Namespace: n.Namespace, Spec: next}, "")); err == nil && next != nil {
 				valid = next
 			}
 			text, err := json.Marshal(map[string]any{
