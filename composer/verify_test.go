@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -56,6 +57,35 @@ func TestAVerifyJobRunsForEachCanaryStepAndTheRelease(t *testing.T) {
 	w.Expect(w.List("Job")).To(HaveLen(1))
 	w.Expect(w.List("Service")).To(HaveLen(1))
 	w.Expect(w.object("workers.mail").Annotation(claim.AnnotationFallback)).To(BeEmpty())
+}
+
+func TestAVerifyJobWaitsUntilProxiesKnowTheNewPods(t *testing.T) {
+	for deployment, rollout := range map[string]string{"shop": "", "shop-canary": twoSteps} {
+		t.Run(deployment, func(t *testing.T) {
+			w := newWorld(t)
+			w.apply(checked(true, "v1", rollout, ""))
+			w.put("shop", checked(true, "v2", rollout, ""))
+			w.runWithout("Deployment")
+			// look says when the Deployment's status was written, and returns the runs that one reconcile then starts.
+			look := func(ago time.Duration) []string {
+				written := map[string]any{"manager": "kube-controller-manager", "subresource": "status", "time": w.Now.Add(-ago).Format(time.RFC3339)}
+				w.Put(simulate.With(w.Get("Deployment", deployment), []any{written}, "metadata", "managedFields"))
+				start := len(w.Log)
+				w.reconcile()
+				w.events = w.Log[start:]
+				return w.did(simulate.Created, "Job")
+			}
+			for range 10 {
+				w.Tick(nil)
+				w.Expect(look(time.Second)).To(BeEmpty())
+			}
+			w.Expect(w.node("jobs.smoke")).To(say("waits for proxies to learn of the pods of app"))
+			w.Expect(append(look(time.Minute), look(time.Minute)...)).To(HaveLen(1), "its Secret goes first")
+
+			look(0)
+			w.Expect(w.node("jobs.smoke")).To(beIn(claim.Progressing), "a run that has begun does not wait")
+		})
+	}
 }
 
 func TestAVerifyJobIsLedToTheCanary(t *testing.T) {

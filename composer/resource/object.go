@@ -135,3 +135,13 @@ func (o Object) AppliedAt() time.Time {
 	}
 	return o.Time("metadata", "creationTimestamp")
 }
+
+// StatusWrittenAt returns when the API server last saw the status change, or zero if the kind has no such subresource.
+func (o Object) StatusWrittenAt() (last time.Time) {
+	for _, entry := range o.List("metadata", "managedFields") {
+		if t := entry.Time("time"); entry.Text("subresource") == "status" && t.After(last) {
+			last = t
+		}
+	}
+	return last
+}

@@ -48,7 +48,7 @@ func StatusDigest(o resource.Object) string {
 // Moved reports whether the status has been written since the change. The content alone
 // would miss a status that went and came back, and count a write that came just before the change.
 func (b *Baseline) Moved(o resource.Object) bool {
-	written, applied := statusWrittenAt(o), o.AppliedAt()
+	written, applied := o.StatusWrittenAt(), o.AppliedAt()
 	return written.After(applied) || StatusDigest(o) != b.Status && (written.IsZero() || written.Equal(applied))
 }
 
@@ -61,17 +61,7 @@ func (b *Baseline) Shows(o resource.Object, now time.Time) bool {
 	if StatusDigest(o) != b.Status && stamps(o["status"], o.Generation()) {
 		return true
 	}
-	return b.Moved(o) && now.Sub(statusWrittenAt(o)) >= quiet
-}
-
-// statusWrittenAt returns when the API server last saw the status change, or zero if the kind has no such subresource.
-func statusWrittenAt(o resource.Object) (last time.Time) {
-	for _, entry := range o.List("metadata", "managedFields") {
-		if t := entry.Time("time"); entry.Text("subresource") == "status" && t.After(last) {
-			last = t
-		}
-	}
-	return last
+	return b.Moved(o) && now.Sub(o.StatusWrittenAt()) >= quiet
 }
 
 // stamps reports whether any part of a status has observed a generation.

@@ -64,18 +64,39 @@ func verify(v driver.View, n *driver.Node) (driver.Step, *driver.Finding) {
 		}
 	}
 	if len(unfinished) == 0 {
-		return target(v, n, driver.FinalSubject(v, n), nil)
+		subject := driver.FinalSubject(v, n)
+		if wait := awaitProxies(v, n, subject, n.Verifies...); wait != nil {
+			return driver.Step{}, wait
+		}
+		return target(v, n, subject, nil)
 	}
 	if next == nil {
 		return driver.Step{}, new(driver.Waiting(claim.ReasonBlocked, "waits for the release of "+unfinished[0]))
 	}
-	s, stop := target(v, n, driver.SubjectOf(next, *next.Standing.Canary), aimAtCanary(v, n, next))
+	subject := driver.SubjectOf(next, *next.Standing.Canary)
+	if wait := awaitProxies(v, n, subject, next.ID); wait != nil {
+		return driver.Step{}, wait
+	}
+	s, stop := target(v, n, subject, aimAtCanary(v, n, next))
 	for _, o := range n.Existing {
 		if o.Record.Naming == graph.ByRun && !slices.Contains(live, o.Record.Run) && v.Health(o, false).State == health.Healthy {
 			s.Displaces = append(s.Displaces, o)
 		}
 	}
 	return s, stop
+}
+
+// awaitProxies holds back a run that has not begun. Sooner, it could be refused a connection and fail a good release.
+func awaitProxies(v driver.View, n *driver.Node, subject string, workloads ...string) *driver.Finding {
+	i := slices.IndexFunc(workloads, func(id string) bool { return v.Node(id).Standing.Propagating })
+	if i < 0 {
+		return nil
+	}
+	_, run := define(v, n, subject)
+	if slices.ContainsFunc(n.Existing, func(o *driver.Object) bool { return o.Record.Run == run }) {
+		return nil
+	}
+	return new(driver.Waiting("Verifying", "waits for proxies to learn of the pods of "+workloads[i]))
 }
 
 // aimAtCanary has a run find the canary's own Service under the workload's host name.
