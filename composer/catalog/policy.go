@@ -53,10 +53,7 @@ func (p Policy) Reads(scope, name string) bool {
 // PoliciesFor returns the policies that do not exempt a namespace.
 func (e *Environment) PoliciesFor(namespace string) []Policy {
 	return slices.DeleteFunc(slices.Clone(e.Policies), func(p Policy) bool {
-		return slices.ContainsFunc(p.Exempt, func(pattern string) bool {
-			ok, _ := path.Match(pattern, namespace) // Patterns were checked on loading.
-			return ok
-		})
+		return slices.ContainsFunc(p.Exempt, func(pattern string) bool { return fitsPattern(pattern, namespace) })
 	})
 }
 
