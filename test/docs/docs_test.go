@@ -15,6 +15,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/purlin-dev/purlin/internal/cli"
+	"github.com/purlin-dev/purlin/test/docs/page"
 )
 
 const root = "../.."
@@ -52,8 +53,10 @@ func eachPage(t *testing.T, test func(t *testing.T, path, text string)) {
 
 func blocks(language, text string) []string {
 	var found []string
-	for _, m := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```").FindAllStringSubmatch(text, -1) {
-		found = append(found, m[1])
+	for _, block := range page.Blocks(text) {
+		if block.Language == language {
+			found = append(found, block.Text)
+		}
 	}
 	return found
 }
@@ -78,8 +81,12 @@ func shell(dir, command, stdin string) (string, error) {
 func TestCommandsPrintWhatThePagesShow(t *testing.T) {
 	eachPage(t, func(t *testing.T, _, text string) {
 		g, dir := NewWithT(t), workspace(t)
-		for _, block := range blocks("console", text) {
-			for _, session := range strings.Split("\n"+strings.ReplaceAll(block, "\\\n", ""), "\n$ ")[1:] {
+		for _, block := range page.Blocks(text) {
+			g.Expect(block.Save(dir)).To(Succeed())
+			if block.Language != "console" {
+				continue
+			}
+			for _, session := range strings.Split("\n"+strings.ReplaceAll(block.Text, "\\\n", ""), "\n$ ")[1:] {
 				command, shown, _ := strings.Cut(session, "\n")
 				out, err := shell(dir, command, "")
 				if strings.TrimSpace(shown) == "" {
@@ -98,7 +105,11 @@ func TestCommandsPrintWhatThePagesShow(t *testing.T) {
 
 func TestClaimsInThePagesAreValid(t *testing.T) {
 	eachPage(t, func(t *testing.T, _, text string) {
-		for _, block := range blocks("yaml", text) {
+		for _, b := range page.Blocks(text) {
+			block := b.Text
+			if b.Language != "yaml" || b.File != "" { // The page's own commands judge a file, perhaps with their own catalog.
+				continue
+			}
 			if strings.HasPrefix(block, "spec:") && regexp.MustCompile(`(?m)^  (app|infra|offloading):`).MatchString(block) {
 				block = "apiVersion: platform.purlin.dev/v1alpha1\nkind: AppWithInfra\nmetadata: {name: shop}\n" + block
 			}
