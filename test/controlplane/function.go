@@ -20,17 +20,17 @@ const functionPackage = `
 apiVersion: pkg.crossplane.io/v1
 kind: FunctionRevision
 metadata:
-  name: ` + FunctionName + `-local
-  labels: {pkg.crossplane.io/package: ` + FunctionName + `}
+  name: %[1]s-local
+  labels: {pkg.crossplane.io/package: %[1]s}
   annotations: {crossplane.io/paused: "true"}
-spec: {desiredState: Active, revision: 1, image: "example.invalid/function-purlin:v0.0.0"}
+spec: {desiredState: Active, revision: 1, image: "example.invalid/%[1]s:v0.0.0"}
 ---
 apiVersion: pkg.crossplane.io/v1
 kind: Function
 metadata:
-  name: ` + FunctionName + `
+  name: %[1]s
   annotations: {crossplane.io/paused: "true"}
-spec: {package: "example.invalid/function-purlin:v0.0.0"}
+spec: {package: "example.invalid/%[1]s:v0.0.0"}
 `
 
 // BuildPurlin builds a static binary into the checkout's bin folder and returns the path. Call it before Isolate, in case
@@ -107,11 +107,30 @@ func (p *Plane) startFunction(ctx context.Context) (err error) {
 		}
 	}
 	p.Function = f
-	return p.registerFunction(ctx, endpoint)
+	return p.registerFunction(ctx, FunctionName, endpoint)
 }
 
-func (p *Plane) registerFunction(ctx context.Context, endpoint string) error {
-	objects, err := decode(functionPackage)
+// AddFunction runs another project's function until Stop, for Compositions to call by name. It must take the
+// flags that Crossplane's function template has.
+func (p *Plane) AddFunction(ctx context.Context, name, path string) error {
+	addr := address(nextPort())
+	if err := p.Run(name, path, "--tls-certs-dir", p.path("certs"), "--address", addr); err != nil {
+		return err
+	}
+	if err := p.await(ctx, name, listening(addr)); err != nil {
+		return err
+	}
+	return p.registerFunction(ctx, name, addr)
+}
+
+// Run runs another project's program as the plane's administrator, until Stop.
+func (p *Plane) Run(name, path string, args ...string) error {
+	_, err := p.run(name, path, []string{"KUBECONFIG=" + p.Kubeconfig}, args...)
+	return err
+}
+
+func (p *Plane) registerFunction(ctx context.Context, name, endpoint string) error {
+	objects, err := decode(fmt.Sprintf(functionPackage, name))
 	if err != nil {
 		return err
 	}

@@ -4,196 +4,206 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"golang.org/x/sync/errgroup"
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/diff"
 	"k8s.io/apimachinery/pkg/util/wait"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/resource"
-	"github.com/purlin-dev/purlin/test/bench/internal/meter"
-	"github.com/purlin-dev/purlin/test/bench/internal/workload"
 	"github.com/purlin-dev/purlin/test/controlplane"
-	"github.com/purlin-dev/purlin/test/scenario"
+	"github.com/purlin-dev/purlin/test/standin"
 )
 
 const (
 	claimsPerNamespace = 10
-	lull               = 10 * time.Second
-	pollEvery          = 2 * time.Second
+	// appliers is how many claims are being applied at a time.
+	appliers = 8
+	// lull is how long etcd must store next to nothing for a rollout to be over.
+	lull = 3 * time.Second
 )
 
-// A fleet is many claims, each an app and one bucket.
+// A fleet is one composer on a plane of its own, with many claims.
 type fleet struct {
-	plane              *controlplane.Plane
-	claims             []types.NamespacedName
-	purlin, crossplane meter.Process
+	composer
+	plane *controlplane.Plane
+	// modules is the digest of the modules in each namespace.
+	modules map[string]string
+	// readies has each version of a claim that was Ready.
+	readies chan sighting
 }
 
-func newFleet(plane *controlplane.Plane, size int) *fleet {
-	f := &fleet{plane: plane}
-	for i := range size {
-		f.claims = append(f.claims, types.NamespacedName{Namespace: fmt.Sprint("team-", i/claimsPerNamespace), Name: fmt.Sprint("shop", i)})
-	}
-	return f
+type sighting struct {
+	key        types.NamespacedName
+	generation int64
+	at         time.Time
 }
 
-func (f *fleet) run(ctx context.Context) (err error) {
-	if f.purlin, err = meter.Child("purlin"); err != nil {
-		return err
-	}
-	if f.crossplane, err = meter.Child("crossplane"); err != nil {
-		return err
-	}
-	for i := 0; i < len(f.claims); i += claimsPerNamespace {
-		if err := createNamespace(ctx, f.plane, f.claims[i].Namespace); err != nil {
-			return err
-		}
-	}
-	idle := f.crossplane.MiB()
-	meter.Table(fmt.Sprintf("%d claims at once under Crossplane", len(f.claims)),
-		"Rollout", "To Ready, p50", "The last", "Calls a claim, p50", "Most", "Purlin's CPU", "Crossplane's CPU")
-	if err := f.rollOut(ctx, "First install", "ghcr.io/acme/shop:1", false); err != nil {
-		return err
-	}
-	if err := f.rollOut(ctx, "Image and bucket changed", "ghcr.io/acme/shop:2", true); err != nil {
-		return err
-	}
-	objects, writes, err := f.writesOnceSettled(ctx)
+// withFleet starts a plane for the time of work. Every composer gets the same, so none pays for another's claims.
+func withFleet(ctx context.Context, c composer, work func(*fleet) error) error {
+	const backlog = 1 << 16
+	c.config.WithoutTerraform, c.config.WithoutLiqo = true, true
+	plane, err := controlplane.Start(ctx, c.config)
 	if err != nil {
 		return err
 	}
-	meter.Table("The same claims, settled", "Measure", "Value")
-	meter.Row(fmt.Sprintf("Writes to %d objects while every claim is reconciled", objects), len(writes))
-	meter.Row("Purlin's memory", meter.MiB(f.purlin.MiB()))
-	meter.Row("Crossplane's memory with no claims", meter.MiB(idle))
-	meter.Row("Crossplane's memory with these", meter.MiB(f.crossplane.MiB()))
-	if len(writes) > 0 {
-		return errors.New("settled claims caused writes: " + strings.Join(writes[:min(len(writes), 3)], "\n"))
+	defer plane.Stop()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	f := &fleet{composer: c, plane: plane, modules: map[string]string{}, readies: make(chan sighting, backlog)}
+	for _, step := range []func(context.Context, *controlplane.Plane) error{startInstantTerraform, c.install, f.watch} {
+		if err := step(ctx, plane); err != nil {
+			return fmt.Errorf("cannot install %s: %w", c.name, err)
+		}
 	}
-	return f.addSecrets(ctx)
+	return errors.Join(work(f), plane.Err())
 }
 
-// rollOut applies every claim, and prints how they got to Ready.
-func (f *fleet) rollOut(ctx context.Context, title, image string, versioning bool) error {
-	calls, purlin, crossplane := f.calls(), f.purlin.CPU(), f.crossplane.CPU()
-	pending := map[types.NamespacedName]time.Time{}
-	for _, c := range f.claims {
-		if err := f.plane.Apply(ctx, c.Namespace, workload.Claim(c.Namespace, c.Name, image, 1, versioning)); err != nil {
-			return err
-		}
-		pending[c] = time.Now()
+func (f *fleet) watch(ctx context.Context, plane *controlplane.Plane) error {
+	claims := &unstructured.Unstructured{}
+	claims.SetGroupVersionKind(f.kind)
+	informers, err := cache.New(plane.RESTConfig, cache.Options{})
+	if err != nil {
+		return err
 	}
-	var took []time.Duration
-	var called []int
-	if err := wait.PollUntilContextCancel(ctx, pollEvery, true, func(ctx context.Context) (bool, error) {
-		all, err := list(ctx, f.plane.Client, scenario.AppWithInfra)
-		now := f.calls()
-		for _, u := range all {
-			key := client.ObjectKeyFromObject(&u)
-			if since, ok := pending[key]; ok && ready(u.Object) {
-				took, called = append(took, time.Since(since)), append(called, now[key]-calls[key])
-				delete(pending, key)
+	informer, err := informers.GetInformer(ctx, claims)
+	if err != nil {
+		return err
+	}
+	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{UpdateFunc: func(_, now any) {
+		if u := now.(*unstructured.Unstructured); ready(u.Object) {
+			f.readies <- sighting{client.ObjectKeyFromObject(u), u.GetGeneration(), time.Now()}
+		}
+	}})
+	go func() { _ = informers.Start(ctx) }() // It fails only if it was started before.
+	informers.WaitForCacheSync(ctx)
+	return err
+}
+
+func ready(o resource.Object) bool {
+	c := o.Condition("Ready")
+	return c.Text("status") == "True" && c.Int("observedGeneration") == o.Generation()
+}
+
+// prepare makes the namespaces for a number of new claims, and returns their names.
+func (f *fleet) prepare(ctx context.Context, count int) (keys []types.NamespacedName, err error) {
+	var namespace string
+	for i := range count {
+		if i%claimsPerNamespace == 0 {
+			namespace = fmt.Sprint("team-", len(f.modules))
+			if err := f.addNamespace(ctx, namespace); err != nil {
+				return nil, err
 			}
 		}
-		return len(pending) == 0, err
-	}); err != nil {
-		return fmt.Errorf("%d claims did not get ready: %w", len(pending), err)
+		keys = append(keys, types.NamespacedName{Namespace: namespace, Name: fmt.Sprint("shop", i)})
 	}
-	meter.Row(title, meter.Percentile(took, 50), meter.Percentile(took, 100), meter.Percentile(called, 50), meter.Percentile(called, 100),
-		f.purlin.CPU()-purlin, f.crossplane.CPU()-crossplane)
+	return keys, f.awaitLull(ctx)
+}
+
+func (f *fleet) addNamespace(ctx context.Context, name string) error {
+	if err := f.plane.Apply(ctx, "", fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s}}", name)); err != nil {
+		return err
+	}
+	revision, err := f.plane.Publish(ctx, name, controlplane.ModuleSource, standin.Modules())
+	_, f.modules[name], _ = strings.Cut(revision, "@")
+	return err
+}
+
+// A rollout is how claims got to Ready. Its cost runs until the plane is quiet again.
+type rollout struct {
+	cost
+	// took has, for each claim, the time from the start of the edit of them all.
+	took []time.Duration
+}
+
+func (f *fleet) rollOut(ctx context.Context, keys []types.NamespacedName, image string) (r rollout, err error) {
+	generations, err := f.generations(ctx, keys)
+	if err != nil {
+		return r, err
+	}
+	r.cost, err = f.measure(ctx, func() (err error) {
+		start := time.Now()
+		if err := f.apply(ctx, keys, image); err != nil {
+			return err
+		}
+		if r.took, err = f.awaitReady(ctx, generations, start); err != nil {
+			return err
+		}
+		return errors.Join(f.checkRunning(ctx, image, len(keys)), f.awaitLull(ctx))
+	})
+	return r, err
+}
+
+func (f *fleet) apply(ctx context.Context, keys []types.NamespacedName, image string) error {
+	var group errgroup.Group
+	group.SetLimit(appliers)
+	for _, key := range keys {
+		group.Go(func() error { return f.plane.Apply(ctx, key.Namespace, f.claim(key, image, f.modules[key.Namespace])) })
+	}
+	return group.Wait()
+}
+
+// awaitReady waits until each claim has been Ready at a later generation than the given one.
+func (f *fleet) awaitReady(ctx context.Context, pending map[types.NamespacedName]int64, start time.Time) (took []time.Duration, err error) {
+	for len(pending) > 0 {
+		select {
+		case <-ctx.Done():
+			return nil, fmt.Errorf("%d claims did not get ready: %w", len(pending), ctx.Err())
+		case seen := <-f.readies:
+			if was, ok := pending[seen.key]; ok && seen.generation > was {
+				took = append(took, seen.at.Sub(start))
+				delete(pending, seen.key)
+			}
+		}
+	}
+	return took, nil
+}
+
+// generations returns each claim's, which is 0 for one that does not exist.
+func (f *fleet) generations(ctx context.Context, keys []types.NamespacedName) (map[types.NamespacedName]int64, error) {
+	all, err := list(ctx, f.plane.Client, f.kind)
+	known, wanted := map[types.NamespacedName]int64{}, map[types.NamespacedName]int64{}
+	for _, u := range all {
+		known[client.ObjectKeyFromObject(&u)] = u.GetGeneration()
+	}
+	for _, key := range keys {
+		wanted[key] = known[key]
+	}
+	return wanted, err
+}
+
+// checkRunning catches a composer that says Ready too soon.
+func (f *fleet) checkRunning(ctx context.Context, image string, want int) error {
+	var all appsv1.DeploymentList
+	if err := f.plane.Client.List(ctx, &all); err != nil {
+		return err
+	}
+	running := 0
+	for _, d := range all.Items {
+		if s := d.Status; d.Spec.Template.Spec.Containers[0].Image == image && s.ObservedGeneration == d.Generation && s.Replicas == 1 && s.UpdatedReplicas == 1 && s.AvailableReplicas == 1 {
+			running++
+		}
+	}
+	if running != want {
+		return fmt.Errorf("%s says that %d claims are Ready, but %d run %s", f.name, want, running, image)
+	}
 	return nil
 }
 
-func (f *fleet) calls() map[types.NamespacedName]int {
-	counts := map[types.NamespacedName]int{}
-	for _, c := range f.claims {
-		counts[c], _ = f.plane.Function.Calls(c.Namespace, c.Name)
-	}
-	return counts
-}
-
-// writesOnceSettled waits until every claim asks for a long pause, and then describes the objects that
-// change in two more calls for each. The second call shows that the first one's reconcile has ended.
-func (f *fleet) writesOnceSettled(ctx context.Context) (objects int, writes []string, err error) {
-	if err := f.awaitEach(ctx, func(_ types.NamespacedName, _ int, last controlplane.Call) bool {
-		return settled(last.Request, last.Response) && last.Response.GetMeta().GetTtl().AsDuration() >= time.Minute
-	}); err != nil {
-		return 0, nil, fmt.Errorf("the claims did not settle: %w", err)
-	}
-	// Crossplane's cache lags behind a burst, so the rollout's last reconciles write some claims' conditions again.
-	var before map[string]resource.Object
-	if err := wait.PollUntilContextCancel(ctx, lull, true, func(ctx context.Context) (still bool, err error) {
-		last := before
-		before, err = f.versions(ctx)
-		return reflect.DeepEqual(last, before), err
-	}); err != nil {
-		return 0, nil, fmt.Errorf("the writes did not stop: %w", err)
-	}
-	calls := f.calls()
-	if err := f.awaitEach(ctx, func(c types.NamespacedName, count int, _ controlplane.Call) bool { return count >= calls[c]+2 }); err != nil {
-		return 0, nil, fmt.Errorf("the claims were not reconciled again: %w", err)
-	}
-	after, err := f.versions(ctx)
-	for name, was := range before {
-		if change := diff.Diff(was, after[name]); change != "" {
-			writes = append(writes, name+"\n"+change)
-		}
-		delete(after, name)
-	}
-	for name := range after {
-		writes = append(writes, name)
-	}
-	return len(before), writes, err
-}
-
-func (f *fleet) awaitEach(ctx context.Context, ok func(types.NamespacedName, int, controlplane.Call) bool) error {
-	return wait.PollUntilContextCancel(ctx, pollEvery, true, func(context.Context) (bool, error) {
-		for _, c := range f.claims {
-			if count, last := f.plane.Function.Calls(c.Namespace, c.Name); !ok(c, count, last) {
-				return false, nil
-			}
-		}
-		return true, nil
+// awaitLull waits for a time in which etcd stores no more than the API server's own leases.
+func (f *fleet) awaitLull(ctx context.Context) error {
+	const leases = 3
+	last := -1.0 - leases
+	return wait.PollUntilContextCancel(ctx, lull, true, func(ctx context.Context) (bool, error) {
+		was := last
+		puts, _, err := f.stored(ctx)
+		last = puts
+		return puts-was <= leases, err
 	})
-}
-
-// versions returns each claim, and each object that one composes.
-func (f *fleet) versions(ctx context.Context) (map[string]resource.Object, error) {
-	versions := map[string]resource.Object{}
-	for _, kind := range []schema.GroupVersionKind{scenario.AppWithInfra, scenario.Terraform, scenario.Usage, scenario.Deployment, scenario.Service, scenario.Secret} {
-		all, err := list(ctx, f.plane.Client, kind)
-		if err != nil {
-			return nil, err
-		}
-		for _, u := range all {
-			if kind == scenario.AppWithInfra || u.GetLabels()[claim.LabelClaim] != "" {
-				versions[kind.Kind+" "+u.GetName()] = u.Object
-			}
-		}
-	}
-	return versions, nil
-}
-
-// addSecrets shows that Crossplane keeps every Secret of the cluster, once a function requires any.
-func (f *fleet) addSecrets(ctx context.Context) error {
-	const count, size = 1000, 100 << 10
-	peak, err := f.crossplane.Peak(func() error {
-		for range count {
-			s := &corev1.Secret{Data: map[string][]byte{"release": make([]byte, size)}}
-			s.Namespace, s.GenerateName = "default", "unrelated-"
-			if err := f.plane.Client.Create(ctx, s); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	meter.Row(fmt.Sprintf("Crossplane's memory with %d unrelated Secrets of %d KiB as well", count, size>>10), meter.MiB(peak))
-	return err
 }

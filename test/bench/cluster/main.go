@@ -1,82 +1,85 @@
-// Cluster runs the benchmarks that need real Crossplane. It takes its programs as the end-to-end tests do.
+// Cluster runs the benchmarks that need a real control plane, and prints tables for docs/performance.md. It takes the
+// plane's programs as the end-to-end tests do, and other composers by their absolute paths.
 //
-//	go run ./test/bench/cluster fleet [CLAIMS]   roll out 200 claims, and print a table for docs/performance.md
-//	go run ./test/bench/cluster record           record the requests that ./test/bench replays
+//	go run ./test/bench/cluster [FLAGS] rollout   time a first install and a new image
+//	go run ./test/bench/cluster [FLAGS] settled   measure what claims cost once they are Ready
+//	go run ./test/bench/cluster record            record the requests that ./test/bench replays
 package main
 
 import (
 	"context"
 	"errors"
 	"flag"
-	"fmt"
 	"log"
 	"os"
 	"os/signal"
 	"strconv"
-	"time"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/purlin-dev/purlin/composer/claim"
-	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/test/controlplane"
-	"github.com/purlin-dev/purlin/test/scenario"
-	"github.com/purlin-dev/purlin/test/standin"
+	"github.com/purlin-dev/purlin/test/tools"
 )
 
-const defaultFleet = 200
+var (
+	claims        = flag.String("claims", "1,200", "numbers of claims, with commas between")
+	baseline      = flag.String("baseline", "", "a checkout of another version of Purlin, after make build")
+	templatingBin = flag.String("templating", "", "the binary of function-go-templating")
+	sequencerBin  = flag.String("sequencer", "", "the binary of function-sequencer")
+	kroBin        = flag.String("kro", "", "the binary of kro's controller")
+	kroCRDs       = flag.String("kro-crds", "", "the folder with kro's CRDs")
+)
 
 func main() {
 	log.SetFlags(0)
-	var work func(context.Context, *controlplane.Plane) error
-	switch flag.Parse(); flag.Arg(0) {
-	case "record":
-		work = record
-	case "fleet":
-		size := defaultFleet
-		if n, err := strconv.Atoi(flag.Arg(1)); err == nil && n > 0 {
-			size = n
-		}
-		work = func(ctx context.Context, p *controlplane.Plane) error { return newFleet(p, size).run(ctx) }
-	default:
-		log.Fatal("usage: cluster fleet [CLAIMS] | record")
-	}
-	if err := run(scenario.Start(controlplane.Config{WithoutTerraform: true, WithoutLiqo: true}), work); err != nil {
+	flag.Parse()
+	if err := run(); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(plane *controlplane.Plane, work func(context.Context, *controlplane.Plane) error) error {
-	defer plane.Stop()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	defer stop()
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Minute)
-	defer cancel()
-	if err := startInstantTerraform(ctx, plane); err != nil {
-		return fmt.Errorf("cannot start the Terraform stand-in: %w", err)
+func run() error {
+	var sizes []int
+	for text := range strings.SplitSeq(*claims, ",") {
+		size, err := strconv.Atoi(text)
+		if err != nil || size < 1 {
+			return errors.New("-claims takes numbers from 1, such as 1,200,1000")
+		}
+		sizes = append(sizes, size)
 	}
-	return errors.Join(work(ctx, plane), plane.Err())
-}
-
-func createNamespace(ctx context.Context, plane *controlplane.Plane, name string) error {
-	if err := plane.Apply(ctx, "", fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s}}", name)); err != nil {
+	if _, err := controlplane.BuildPurlin(context.Background()); err != nil {
 		return err
 	}
-	_, err := plane.Publish(ctx, name, controlplane.ModuleSource, standin.Modules())
-	return err
+	controlplane.Isolate()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+
+	composers := []composer{purlin("Purlin", tools.Root())}
+	if *templatingBin != "" {
+		composers = append(composers, templating(*templatingBin, *sequencerBin))
+	}
+	if *kroBin != "" {
+		composers = append(composers, kro(*kroBin, *kroCRDs))
+	}
+	if *baseline != "" {
+		composers = append(composers, purlin("Baseline", *baseline))
+	}
+	switch flag.Arg(0) {
+	case "rollout":
+		return compareRollouts(ctx, composers, sizes)
+	case "record":
+		composers[0].config.Record = true
+		return withFleet(ctx, composers[0], func(f *fleet) error { return f.record(ctx) })
+	}
+	return errors.New("usage: cluster [FLAGS] rollout | settled | record")
 }
 
-func list(ctx context.Context, c client.Reader, kind schema.GroupVersionKind, options ...client.ListOption) ([]unstructured.Unstructured, error) {
+func list(ctx context.Context, c client.Reader, kind schema.GroupVersionKind) ([]unstructured.Unstructured, error) {
 	var all unstructured.UnstructuredList
 	all.SetGroupVersionKind(kind)
-	err := c.List(ctx, &all, options...)
+	err := c.List(ctx, &all)
 	return all.Items, err
-}
-
-// ready reports whether both Purlin and Crossplane find a claim ready as it now is.
-func ready(o resource.Object) bool {
-	status := claim.StatusOf(o)
-	return status.Phase == claim.Ready && status.ObservedGeneration == o.Generation() && o.Condition("Ready").Text("status") == "True"
 }

@@ -16,8 +16,9 @@ import (
 )
 
 // record saves, for each size of claim, a request that Crossplane sends once it has settled.
-func record(ctx context.Context, plane *controlplane.Plane) error {
-	if err := createNamespace(ctx, plane, workload.Namespace); err != nil {
+func (f *fleet) record(ctx context.Context) error {
+	plane := f.plane
+	if err := f.addNamespace(ctx, workload.Namespace); err != nil {
 		return err
 	}
 	for _, buckets := range workload.Sizes {

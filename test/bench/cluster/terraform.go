@@ -1,12 +1,15 @@
 package main
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"log"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
@@ -21,14 +25,21 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/purlin-dev/purlin/composer/resource"
+	"github.com/purlin-dev/purlin/composer/tfplan"
 	"github.com/purlin-dev/purlin/test/controlplane"
 	"github.com/purlin-dev/purlin/test/scenario"
 )
 
-const sourceRevision = "latest@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+const (
+	sourceRevision = "sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+	planID         = "plan-sha256:012"
+	planJSON       = `{"format_version": "1.2", "resource_changes": [{"address": "aws_s3_bucket.this", "mode": "managed",
+		"type": "aws_s3_bucket", "name": "this", "change": {"actions": ["create"], "before": null, "after": {"bucket": "b"}}}]}`
+)
 
-// instantTerraform stands in for tofu-controller, and runs nothing: it makes up each object's outputs, and gives it the
-// finalizer and the status of one that has applied.
+// instantTerraform stands in for tofu-controller, and runs nothing. An object's first plan creates a bucket, and any
+// later one is empty. It applies only what is approved, so Purlin pays for its plan gate, and makes up the outputs.
+// It writes one status for each generation, where the real controller writes several.
 type instantTerraform struct {
 	cache  client.Reader
 	client client.Client
@@ -38,7 +49,7 @@ func startInstantTerraform(ctx context.Context, plane *controlplane.Plane) error
 	if err := plane.InstallTerraformCRD(ctx); err != nil {
 		return err
 	}
-	m, err := manager.New(plane.RESTConfig, manager.Options{Metrics: metrics.Options{BindAddress: "0"}})
+	m, err := manager.New(plane.RESTConfig, manager.Options{Metrics: metrics.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)}})
 	if err != nil {
 		return err
 	}
@@ -67,20 +78,36 @@ func (t instantTerraform) Reconcile(ctx context.Context, req reconcile.Request) 
 	if err := t.cache.Get(ctx, req.NamespacedName, u); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	status, err := json.Marshal(map[string]any{"status": applied(u.GetGeneration())})
-	if err != nil {
-		return reconcile.Result{}, err
-	}
 	if len(u.GetFinalizers()) == 0 {
-		if err := t.client.Create(ctx, outputsOf(u)); client.IgnoreAlreadyExists(err) != nil {
-			return reconcile.Result{}, err
-		}
 		finalizer := []byte(`{"metadata": {"finalizers": ["finalizers.tf.contrib.fluxcd.io"]}}`)
 		if err := t.client.Patch(ctx, u, client.RawPatch(types.MergePatchType, finalizer)); err != nil {
 			return reconcile.Result{}, err
 		}
 	}
-	return reconcile.Result{}, t.client.Status().Patch(ctx, u, client.RawPatch(types.MergePatchType, status))
+	var err error
+	o, status := resource.Object(u.Object), applied(u.GetGeneration())
+	switch {
+	case o.Text("status", "lastAppliedRevision") != "":
+	case o.Text("spec", "approvePlan") == "auto":
+		err = t.client.Create(ctx, outputsOf(u))
+	default:
+		status, err = planned(u.GetGeneration()), t.client.Create(ctx, planOf(u))
+	}
+	patch, encodeErr := json.Marshal(map[string]any{"status": status})
+	if err := errors.Join(client.IgnoreAlreadyExists(err), encodeErr); err != nil {
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{}, t.client.Status().Patch(ctx, u, client.RawPatch(types.MergePatchType, patch))
+}
+
+func planOf(u *unstructured.Unstructured) *corev1.Secret {
+	var zipped bytes.Buffer
+	w := gzip.NewWriter(&zipped)
+	_, _ = io.WriteString(w, planJSON) // A buffer takes all.
+	_ = w.Close()
+	return &corev1.Secret{Data: map[string][]byte{"tfplan": zipped.Bytes()}, ObjectMeta: metav1.ObjectMeta{
+		Namespace: u.GetNamespace(), Name: tfplan.SecretName(u.Object), Annotations: map[string]string{"savedPlan": planID, "encoding": "gzip"},
+	}}
 }
 
 func outputsOf(u *unstructured.Unstructured) *corev1.Secret {
@@ -98,20 +125,32 @@ func outputsOf(u *unstructured.Unstructured) *corev1.Secret {
 	return s
 }
 
-func applied(generation int64) map[string]any {
-	now := metav1.NewTime(time.Now())
-	condition := func(kind, reason, message string) metav1.Condition {
-		return metav1.Condition{Type: kind, Status: metav1.ConditionTrue, Reason: reason, Message: message, ObservedGeneration: generation, LastTransitionTime: now}
+func planned(generation int64) map[string]any {
+	return map[string]any{
+		"lastPlannedGeneration": generation, "lastPlanAt": metav1.Now(), "plan": map[string]any{"pending": planID},
+		"lastAttemptedRevision": sourceRevision, "lastPlannedRevision": sourceRevision,
+		"conditions": []metav1.Condition{
+			condition(generation, "Ready", metav1.ConditionUnknown, "TerraformPlannedWithChanges", "Plan generated"),
+			condition(generation, "Plan", metav1.ConditionTrue, "TerraformPlannedWithChanges", "Plan generated"),
+		},
 	}
+}
+
+func applied(generation int64) map[string]any {
+	now := metav1.Now()
 	return map[string]any{
 		"observedGeneration": generation, "lastPlannedGeneration": generation, "lastPlanAt": now, "lastSuccessfulReconcileAt": now,
 		"lastAppliedRevision": sourceRevision, "lastAttemptedRevision": sourceRevision, "lastPlannedRevision": sourceRevision,
-		"availableOutputs": []string{"arn", "name", "region"}, "plan": map[string]any{"lastApplied": "plan-latest-0123456789"},
+		"availableOutputs": []string{"arn", "name", "region"}, "plan": map[string]any{"lastApplied": planID, "pending": nil},
 		"conditions": []metav1.Condition{
-			condition("Ready", "TerraformOutputsWritten", "Outputs written: "+sourceRevision),
-			condition("Apply", "TerraformAppliedSucceed", "Applied successfully"),
-			condition("Output", "TerraformOutputsWritten", "Outputs written"),
-			condition("Plan", "TerraformPlannedWithChanges", "Plan generated"),
+			condition(generation, "Ready", metav1.ConditionTrue, "TerraformOutputsWritten", "Outputs written: "+sourceRevision),
+			condition(generation, "Apply", metav1.ConditionTrue, "TerraformAppliedSucceed", "Applied successfully"),
+			condition(generation, "Output", metav1.ConditionTrue, "TerraformOutputsWritten", "Outputs written"),
+			condition(generation, "Plan", metav1.ConditionFalse, "TerraformPlannedNoChanges", "Plan no changes"),
 		},
 	}
+}
+
+func condition(generation int64, kind string, status metav1.ConditionStatus, reason, message string) metav1.Condition {
+	return metav1.Condition{Type: kind, Status: status, Reason: reason, Message: message, ObservedGeneration: generation, LastTransitionTime: metav1.Now()}
 }
