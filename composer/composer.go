@@ -29,6 +29,8 @@ type Request struct {
 	Observed map[string]resource.Object
 	// Answers holds the results of the last Response's Queries.
 	Answers resource.Answers
+	// Unwatched says that an answer may change with no event, so that only a short TTL would show it.
+	Unwatched bool
 	// Now decides whether deadlines have passed. It is never written anywhere.
 	Now time.Time
 	// Entropy must be new and secret in each request. Secrets that do not exist yet are generated from it.

@@ -59,6 +59,7 @@ func (w *world) settle() claim.Status {
 	_, err := w.Settle("shop", false)
 	w.Expect(err).NotTo(HaveOccurred())
 	w.events = w.Log[start:]
+	w.expectWakesInTime()
 	return w.Status("shop")
 }
 

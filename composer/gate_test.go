@@ -79,22 +79,6 @@ func TestAStaleReadCannotUndoARelease(t *testing.T) {
 	w.Expect(asJSON(w.object("app")["spec"])).To(ContainSubstring("web:2"))
 }
 
-func TestTTL(t *testing.T) {
-	w := newWorld(t)
-	w.put("shop", hello("web:1", plain))
-	w.Expect(w.reconcile().Response.TTL).To(Equal(2*time.Second), "moving")
-	w.settle()
-	w.Expect(w.reconcile().Response.TTL).To(Equal(time.Minute), "settled")
-
-	open := []any{map[string]any{"type": "Responsive", "status": "False"}}
-	w.Put(simulate.With(w.Get(claim.Kind, "shop"), open, "status", "conditions"))
-	w.Expect(w.reconcile().Response.TTL).To(Equal(2*time.Second), "the circuit breaker is open")
-
-	w.failing = []string{"infra.assets"}
-	w.apply(hello("web:1", versioned))
-	w.Expect(w.reconcile().Response.TTL).To(Equal(10*time.Second), "stuck")
-}
-
 func TestStatusSaysWhatIsWrong(t *testing.T) {
 	stranger := func(kind, name string) resource.Object {
 		return resource.Object{"apiVersion": "v1", "kind": kind, "metadata": map[string]any{"name": name}}

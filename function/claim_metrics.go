@@ -11,8 +11,7 @@ import (
 	"github.com/purlin-dev/purlin/composer/claim"
 )
 
-// forgetAfter is how long a claim is reported after its last call. No call says that a
-// claim was deleted, and one that exists is called for about once a minute, or more often.
+// forgetAfter is how long a claim is still reported once its next call is due. No call says that a claim was deleted.
 const forgetAfter = 3 * time.Minute
 
 // The labels avoid namespace and node, which Prometheus gives to the function's own pod.
@@ -35,8 +34,8 @@ type (
 	claimLabels struct{ phase, reason, node, version string }
 
 	sighting struct {
-		at     time.Time
-		labels unique.Handle[claimLabels]
+		at, due time.Time
+		labels  unique.Handle[claimLabels]
 	}
 )
 
@@ -44,10 +43,11 @@ func newClaimMetrics(now func() time.Time) *claimMetrics {
 	return &claimMetrics{now: now, claims: map[unique.Handle[claimName]]sighting{}}
 }
 
-func (m *claimMetrics) saw(c claim.Claim, s claim.Status) {
+func (m *claimMetrics) saw(c claim.Claim, s claim.Status, ttl time.Duration) {
 	cause := s.Cause()
 	name := unique.Make(claimName{c.Namespace, c.Name})
-	seen := sighting{m.now(), unique.Make(claimLabels{string(s.Phase), cause.Reason, cause.ID, s.CatalogVersion})}
+	now := m.now()
+	seen := sighting{now, now.Add(ttl), unique.Make(claimLabels{string(s.Phase), cause.Reason, cause.ID, s.CatalogVersion})}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.claims[name] = seen; seen.at.Sub(m.swept) > forgetAfter { // Nothing may be scraping.
@@ -56,7 +56,7 @@ func (m *claimMetrics) saw(c claim.Claim, s claim.Status) {
 }
 
 func (m *claimMetrics) sweep(now time.Time) {
-	maps.DeleteFunc(m.claims, func(_ unique.Handle[claimName], s sighting) bool { return now.Sub(s.at) > forgetAfter })
+	maps.DeleteFunc(m.claims, func(_ unique.Handle[claimName], s sighting) bool { return now.Sub(s.due) > forgetAfter })
 	m.swept = now
 }
 

@@ -16,7 +16,7 @@ func (f *fixture) claimSeries() (series []map[string]string) {
 				labels[l.GetName()] = l.GetValue()
 			}
 			if labels["claim"] != "" {
-				f.Expect(m.GetGauge().GetValue()).To(BeNumerically("~", f.now().Unix(), forgetAfter.Seconds()))
+				f.Expect(m.GetGauge().GetValue()).To(BeNumerically("~", f.now().Unix(), time.Hour.Seconds()))
 				series = append(series, labels)
 			}
 		}
@@ -53,14 +53,15 @@ func TestAClaimThatGetsNoCallsIsForgotten(t *testing.T) {
 	f := newFixture(t)
 	now := f.now()
 	f.now = func() time.Time { return now }
-	f.call(settled())
-	now = now.Add(forgetAfter)
+	ttl := f.call(settled()).GetMeta().GetTtl().AsDuration()
+	f.Expect(forgetAfter).To(BeNumerically(">", ttl/10), "Crossplane may call a tenth late")
+	now = now.Add(ttl + forgetAfter)
 	f.Expect(f.claimSeries()).To(HaveLen(1))
 	now = now.Add(time.Second)
 	f.Expect(f.claimSeries()).To(BeEmpty())
 
 	f.call(settled())
-	now = now.Add(2 * forgetAfter)
+	now = now.Add(ttl + 2*forgetAfter)
 	f.call(with(with(settled(), "metadata", "name", "other"), "spec", "nonsense", "1"))
 	f.Expect(f.metrics.claims.claims).To(HaveLen(1), "also where nothing scrapes")
 }

@@ -104,6 +104,7 @@ func (f *Function) run(ctx context.Context, req *wire.Request) (rsp *wire.Respon
 		return nil, status.Error(codes.Unavailable, err.Error())
 	}
 	in := composer.Request{Claim: req.Claim, Observed: req.Observed, Answers: req.Answers, Graph: expanded.Graph, Invalid: expanded.Invalid, Now: f.now()}
+	in.Unwatched = isUnwatched(req.Context)
 	rand.Read(in.Entropy[:]) // It never fails.
 	out := composer.Advance(in)
 	out.Status.CatalogVersion = resource.Object(req.Input).Text("version")
@@ -112,7 +113,7 @@ func (f *Function) run(ctx context.Context, req *wire.Request) (rsp *wire.Respon
 	}
 	f.log.Debug("advanced", "namespace", c.Namespace, "name", c.Name, "phase", out.Status.Phase, "message", out.Status.Message)
 	if outcome = string(out.Status.Phase); req.Answers.Cover(out.Queries) {
-		f.metrics.claims.saw(c, out.Status)
+		f.metrics.claims.saw(c, out.Status, out.TTL)
 	}
 	return respond(req, out), nil
 }

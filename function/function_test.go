@@ -60,7 +60,7 @@ func TestEarlierStepsPassThrough(t *testing.T) {
 			composite := rsp.GetDesired().GetComposite()
 			f.Expect(proto.Equal(rsp.GetDesired().GetResources()["theirs"], theirs)).To(BeTrue())
 			f.Expect(rsp.GetDesired().GetResources()).NotTo(HaveKey("dropped"))
-			f.Expect(rsp.GetContext().AsMap()).To(Equal(map[string]any{"from": "before"}))
+			f.Expect(rsp.GetContext().AsMap()).To(HaveKeyWithValue("from", "before"))
 			f.Expect(composite.GetResource().AsMap()["status"]).To(And(HaveKeyWithValue("theirs", 1.0), HaveKey("phase")))
 			f.Expect(composite.GetConnectionDetails()).To(HaveKey("k"))
 			f.Expect(composite.GetReady()).To(Equal(c.want))

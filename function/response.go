@@ -30,7 +30,7 @@ func respond(req *wire.Request, out composer.Response) *wire.Response {
 	return &wire.Response{Claim: desired, Objects: out.Desired, Rest: &fnv1.RunFunctionResponse{
 		Meta:         &fnv1.ResponseMeta{Tag: req.Tag, Ttl: durationpb.New(out.TTL)},
 		Desired:      &fnv1.State{Composite: composite, Resources: req.Desired.GetResources()},
-		Context:      req.Context,
+		Context:      passOn(req.Context, req.Answers.Cover(out.Queries)),
 		Requirements: requirements(out.Queries),
 		Conditions:   []*fnv1.Condition{condition(out.Status)},
 		Results:      events(req.Claim, out.Status),

@@ -136,6 +136,16 @@ func (o Object) AppliedAt() time.Time {
 	return o.Time("metadata", "creationTimestamp")
 }
 
+// WrittenAt returns when the API server last saw anyone change the object.
+func (o Object) WrittenAt() (last time.Time) {
+	for _, entry := range o.List("metadata", "managedFields") {
+		if t := entry.Time("time"); t.After(last) {
+			last = t
+		}
+	}
+	return last
+}
+
 // StatusWrittenAt returns when the API server last saw the status change, or zero if the kind has no such subresource.
 func (o Object) StatusWrittenAt() (last time.Time) {
 	for _, entry := range o.List("metadata", "managedFields") {

@@ -75,7 +75,7 @@ spec:
         description: 'Unless the last claim was deleted, look at Crossplane''s pod,
           and run: purlin check'
         summary: Crossplane has stopped calling the function.
-      expr: sum(rate(purlin_calls_total[5m])) == 0
+      expr: sum(rate(purlin_calls_total[20m])) == 0
       for: 5m
       labels:
         severity: critical

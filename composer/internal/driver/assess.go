@@ -28,7 +28,7 @@ func Worst(v View, n *Node, s Step, refine func(*Object, health.Verdict) health.
 		if verdict.State != health.Healthy && !s.Passed {
 			verdict.Cause = cmp.Or(missingInput(v, o), verdict.Cause)
 		}
-		if limit := n.Timeout + s.Pause; n.Timeout > 0 && overdue(o, verdict, s.Passed, v.Now().Add(-limit)) {
+		if limit := n.Timeout + s.Pause; n.Timeout > 0 && overdue(v, o, verdict, s.Passed, limit) {
 			verdict = health.Verdict{State: health.Failed, Reason: ReasonDeadlineExceeded, Message: "is not healthy after " + short(limit), Cause: verdict.Cause}
 		}
 		if verdict.State > worst.State || verdict.State == worst.State && worst.Message == "" {
@@ -38,9 +38,9 @@ func Worst(v View, n *Node, s Step, refine func(*Object, health.Verdict) health.
 	return worst
 }
 
-// overdue reports whether an object has been on its way since before a time.
+// overdue reports whether an object has been on its way for longer than a limit.
 // One that has passed is so only if it says when it stopped being healthy.
-func overdue(o *Object, verdict health.Verdict, passed bool, before time.Time) bool {
+func overdue(clock health.Clock, o *Object, verdict health.Verdict, passed bool, limit time.Duration) bool {
 	if verdict.State != health.Working && verdict.State != health.Unavailable || passed && verdict.Since.IsZero() {
 		return false
 	}
@@ -48,7 +48,7 @@ func overdue(o *Object, verdict health.Verdict, passed bool, before time.Time) b
 	if verdict.Since.After(start) {
 		start = verdict.Since
 	}
-	return !start.IsZero() && start.Before(before)
+	return !start.IsZero() && clock.Elapsed(start, limit)
 }
 
 // short writes 1h0m0s as 1h.

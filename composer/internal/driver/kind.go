@@ -2,7 +2,6 @@ package driver
 
 import (
 	"cmp"
-	"time"
 
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/internal/health"
@@ -64,7 +63,7 @@ type Provisioner interface {
 	// HasApplied reports whether the controller says that it has begun an apply, now or ever.
 	HasApplied(live resource.Object) bool
 	// Running reports whether deleting the object now would cut a run short.
-	Running(live resource.Object, now time.Time) bool
+	Running(live resource.Object, clock health.Clock) bool
 	// DestroyError returns the controller's text if it has failed to finish
 	// deleting an object, and the sensitive values that the text may hold.
 	DestroyError(View, *Object) (text string, sensitive []string)

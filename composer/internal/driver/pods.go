@@ -20,13 +20,13 @@ const patience = 10 * time.Second
 // Crossplane would have to cache; `purlin status` reads them.
 func missingInput(v View, o *Object) string {
 	pod := o.Live.Map("spec", "template", "spec")
-	if pod == nil || v.Now().Sub(o.Live.AppliedAt()) < patience {
+	if pod == nil {
 		return ""
 	}
 	var missing string
 	check := func(kind string, from resource.Object, nameField string) {
 		r := claim.ObjectRef{APIVersion: "v1", Kind: kind, Name: from.Text(nameField)}
-		if r.Name == "" || from["optional"] == true || v.Existing(r) != nil {
+		if r.Name == "" || from["optional"] == true || v.Existing(r) != nil || !v.Elapsed(o.Live.AppliedAt(), patience) {
 			return
 		}
 		switch found, answered := v.Get(r); {
@@ -50,7 +50,7 @@ func missingInput(v View, o *Object) string {
 	for _, volume := range pod.List("volumes") {
 		check("Secret", volume.Map("secret"), "secretName")
 		check("ConfigMap", volume.Map("configMap"), "name")
-		if own := v.Existing(Volume(volume.Text("persistentVolumeClaim", "claimName"))); missing == "" && own != nil && own.Live.Text("status", "phase") == "Pending" {
+		if own := v.Existing(Volume(volume.Text("persistentVolumeClaim", "claimName"))); missing == "" && own != nil && own.Live.Text("status", "phase") == "Pending" && v.Elapsed(o.Live.AppliedAt(), patience) {
 			missing = own.Ref.String() + " is not bound"
 		}
 	}

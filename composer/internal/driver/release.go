@@ -26,8 +26,8 @@ type Standing struct {
 	Release string
 	// Canary is the canary step that it has reached, if the pods of that are healthy.
 	Canary *Step
-	// Propagating says that its pods have changed so lately that its Service may not lead to them yet.
-	Propagating bool
+	// Propagating reports whether its pods have changed so lately that its Service may not lead to them yet. It may be nil.
+	Propagating func() bool
 
 	// Verdict is set on a node that verifies others. It says what came of its run for a subject.
 	Verdict func(subject string) health.Verdict

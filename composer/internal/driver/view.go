@@ -1,8 +1,6 @@
 package driver
 
 import (
-	"time"
-
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/internal/health"
@@ -21,7 +19,7 @@ type View interface {
 	// Claim is the whole object.
 	Claim() resource.Object
 	Graph() *graph.Graph
-	Now() time.Time
+	health.Clock
 
 	// Nodes returns the claim's nodes in release order.
 	Nodes() []*Node

@@ -27,14 +27,14 @@ const (
 // sinceBaseline withholds the verdict Healthy while it may be about the spec before.
 func (v *view) sinceBaseline(o *driver.Object, verdict health.Verdict) health.Verdict {
 	was := v.existing[o.Key]
-	if was == nil || was.Record.Baseline == nil || verdict.State != health.Healthy || was.Record.Baseline.Shows(was.Live, v.Now()) {
+	if was == nil || was.Record.Baseline == nil || verdict.State != health.Healthy || was.Record.Baseline.Shows(was.Live, v) {
 		return verdict
 	}
 	patience := showPatience
 	if was.Record.Baseline.Moved(was.Live) {
 		patience = restPatience
 	}
-	if v.Now().Sub(was.Live.AppliedAt()) < patience {
+	if !v.Elapsed(was.Live.AppliedAt(), patience) {
 		return health.Verdict{State: health.Working, Reason: "Starting", Message: "waits for the status of " + o.Ref.String() + " to show its change"}
 	}
 	return health.Verdict{
@@ -68,7 +68,7 @@ func (r *reconciler) trackBaselines(n *node, c *candidate) {
 
 // outgrown reports whether a baseline has served: the status shows the change, or that the operator is at work on it.
 func (v *view) outgrown(b *health.Baseline, was *driver.Object) bool {
-	return b.Shows(was.Live, v.Now()) || b.Moved(was.Live) && v.ruleHealth(was, false).State != health.Healthy
+	return b.Shows(was.Live, v) || b.Moved(was.Live) && v.ruleHealth(was, false).State != health.Healthy
 }
 
 // goesByBaseline leaves out the kinds whose controllers are known.

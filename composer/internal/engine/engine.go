@@ -15,13 +15,14 @@ import (
 
 // Request is composer.Request, where its fields are described.
 type Request struct {
-	Claim    resource.Object
-	Graph    *graph.Graph
-	Invalid  error
-	Observed map[string]resource.Object
-	Answers  resource.Answers
-	Now      time.Time
-	Entropy  [32]byte
+	Claim     resource.Object
+	Graph     *graph.Graph
+	Invalid   error
+	Observed  map[string]resource.Object
+	Answers   resource.Answers
+	Unwatched bool
+	Now       time.Time
+	Entropy   [32]byte
 }
 
 // Response is composer.Response, where its fields are described.
@@ -124,8 +125,6 @@ type reconciler struct {
 	removing []claim.ObjectRef
 	// moving says that something will soon have changed, whatever the phases say.
 	moving bool
-	// wake is the earliest time at which the answer changes with no event.
-	wake time.Time
 }
 
 // An outgoing is an object in the response.

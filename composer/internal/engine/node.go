@@ -166,18 +166,10 @@ func (r *reconciler) override(n *node) {
 		return
 	}
 	until, err := time.Parse(time.RFC3339, text)
-	if err != nil || !r.Now().Before(until) {
+	if err != nil || r.Elapsed(until, 0) {
 		return
 	}
 	n.open, n.status.OverriddenUntil = true, until.UTC().Format(time.RFC3339)
-	r.wakeAt(until)
-}
-
-// wakeAt asks to be called again no later than t.
-func (r *reconciler) wakeAt(t time.Time) {
-	if r.wake.IsZero() || t.Before(r.wake) {
-		r.wake = t
-	}
 }
 
 // standsFor returns the object to look at for a node.

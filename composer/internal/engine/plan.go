@@ -125,11 +125,7 @@ func (r *reconciler) isDue(c *candidate, last *driver.Apply) bool {
 	if last != nil && last.Failed {
 		c.assessment.Verdict = driver.FailedApply(c.Plan.LastError)
 	}
-	if r.Now().Before(c.Plan.NotBefore) {
-		r.wakeAt(c.Plan.NotBefore)
-		return false
-	}
-	return true
+	return r.Elapsed(c.Plan.NotBefore, 0)
 }
 
 // mostRisks keeps a plan that destroys everything from filling the status.

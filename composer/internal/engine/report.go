@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/redact"
@@ -132,31 +131,4 @@ func (r *reconciler) reportInvalid() claim.Status {
 		s.Message += fmt.Sprintf(" | and %d more, which purlin vet lists", len(lines)-mostShown)
 	}
 	return s
-}
-
-// How soon to look again. Crossplane's circuit breaker opens during an ordinary
-// rollout and then drops events, so only a timer keeps a gate prompt.
-const (
-	ttlUnwatched = time.Second
-	ttlMoving    = 2 * time.Second
-	ttlStuck     = 10 * time.Second
-	ttlSettled   = time.Minute
-)
-
-func (r *reconciler) ttl(s claim.Status) time.Duration {
-	moving := r.moving || s.Phase != claim.Invalid && slices.ContainsFunc(s.Nodes, func(n claim.NodeStatus) bool { return n.Phase == claim.Progressing })
-	unwatched := r.req.Claim.Condition("Responsive").Text("status") == "False"
-	ttl := ttlSettled
-	switch {
-	case moving && unwatched:
-		ttl = ttlUnwatched
-	case moving || unwatched:
-		ttl = ttlMoving
-	case s.Phase != claim.Ready:
-		ttl = ttlStuck
-	}
-	if !r.wake.IsZero() {
-		ttl = min(ttl, max(time.Second, r.wake.Sub(r.Now()).Truncate(time.Second)))
-	}
-	return ttl
 }

@@ -178,7 +178,7 @@ func (r *reconciler) checkRemoval(stableID string, main *driver.Object, objects 
 		if r.turnsToRetain(main) {
 			return &driver.Finding{Action: driver.Wait, Reason: "Retaining", Message: "stays until Retain is in force", Brief: true}
 		}
-		if controller := r.kinds.of(main).Provisioner; controller != nil && controller.Running(main.Live, r.Now()) {
+		if controller := r.kinds.of(main).Provisioner; controller != nil && controller.Running(main.Live, r.view) {
 			return &driver.Finding{Action: driver.Wait, Reason: claim.ReasonRunActive, Message: "stays until its run has ended", Brief: true}
 		}
 	}

@@ -27,6 +27,8 @@ type view struct {
 	secrets  secrets
 	// outputsBytes is the size of the outputs that the status shows.
 	outputsBytes int
+	// wake is the earliest time at which the answer changes with no event.
+	wake time.Time
 }
 
 func newView(e *Engine, req Request) *view {
@@ -58,7 +60,6 @@ func (v *view) Name() string           { return v.name }
 func (v *view) Namespace() string      { return v.namespace }
 func (v *view) Claim() resource.Object { return v.req.Claim }
 func (v *view) Graph() *graph.Graph    { return v.req.Graph }
-func (v *view) Now() time.Time         { return v.req.Now }
 
 func (v *view) Nodes() []*driver.Node {
 	nodes := make([]*driver.Node, len(v.nodes))

@@ -53,7 +53,7 @@ func (b *Baseline) Moved(o resource.Object) bool {
 }
 
 // Shows reports whether the status can be taken to describe the present spec.
-func (b *Baseline) Shows(o resource.Object, now time.Time) bool {
+func (b *Baseline) Shows(o resource.Object, clock Clock) bool {
 	if o.Generation() <= b.Generation || !NeedsBaseline(o, nil) {
 		return true
 	}
@@ -61,7 +61,7 @@ func (b *Baseline) Shows(o resource.Object, now time.Time) bool {
 	if StatusDigest(o) != b.Status && stamps(o["status"], o.Generation()) {
 		return true
 	}
-	return b.Moved(o) && now.Sub(o.StatusWrittenAt()) >= quiet
+	return b.Moved(o) && clock.Elapsed(o.StatusWrittenAt(), quiet)
 }
 
 // stamps reports whether any part of a status has observed a generation.

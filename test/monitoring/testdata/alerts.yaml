@@ -49,9 +49,10 @@ tests:
   - name: Calls that fail, then stop, and then a function that is gone.
     interval: 1m
     input_series:
-      - {series: purlin_cache_entries, values: 1+0x40 stale}
-      - {series: 'purlin_calls_total{outcome="Error"}', values: 0+1x20 20+0x19 stale}
+      - {series: purlin_cache_entries, values: 1+0x55 stale}
+      - {series: 'purlin_calls_total{outcome="Error"}', values: 0+1x20 20+0x34 stale}
     promql_expr_test:
       - {expr: *firing, eval_time: 20m, exp_samples: [{labels: '{alertname="PurlinCallsFailing"}', value: 1}]}
-      - {expr: *firing, eval_time: 35m, exp_samples: [{labels: '{alertname="PurlinFunctionNotCalled"}', value: 1}]}
-      - {expr: *firing, eval_time: 55m, exp_samples: [{labels: '{alertname="PurlinFunctionDown"}', value: 1}]}
+      - {expr: *firing, eval_time: 38m, exp_samples: []} # A settled claim's pause.
+      - {expr: *firing, eval_time: 50m, exp_samples: [{labels: '{alertname="PurlinFunctionNotCalled"}', value: 1}]}
+      - {expr: *firing, eval_time: 75m, exp_samples: [{labels: '{alertname="PurlinFunctionDown"}', value: 1}]}

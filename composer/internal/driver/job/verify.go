@@ -88,7 +88,10 @@ func verify(v driver.View, n *driver.Node) (driver.Step, *driver.Finding) {
 
 // awaitProxies holds back a run that has not begun. Sooner, it could be refused a connection and fail a good release.
 func awaitProxies(v driver.View, n *driver.Node, subject string, workloads ...string) *driver.Finding {
-	i := slices.IndexFunc(workloads, func(id string) bool { return v.Node(id).Standing.Propagating })
+	i := slices.IndexFunc(workloads, func(id string) bool {
+		propagating := v.Node(id).Standing.Propagating
+		return propagating != nil && propagating()
+	})
 	if i < 0 {
 		return nil
 	}

@@ -118,8 +118,8 @@ const longestRun = 2 * time.Hour
 
 // Running implements driver.Provisioner. The runner's pod goes with the object,
 // and would leave the state locked, or without what it had just made.
-func (controller) Running(live resource.Object, now time.Time) bool {
-	return mayApply(live) || activity(live) != "" && now.Sub(live.Condition("Ready").Time("lastTransitionTime")) < longestRun
+func (controller) Running(live resource.Object, clock health.Clock) bool {
+	return mayApply(live) || activity(live) != "" && !clock.Elapsed(live.Condition("Ready").Time("lastTransitionTime"), longestRun)
 }
 
 // DestroyError implements driver.Provisioner. Which outputs are sensitive went with the node, so all count.

@@ -149,7 +149,7 @@ func (h *handover) before(v driver.View, n *driver.Node, s driver.Step) driver.S
 // assessHandover keeps a step of a handover from ending before proxies have learnt of it.
 func assessHandover(v driver.View, s driver.Step) health.Verdict {
 	recent := func(o *driver.Object) bool {
-		return (driver.Is(serviceKind, o.Ref) || isRoute(o)) && v.Now().Sub(o.Live.AppliedAt()) < propagation
+		return (driver.Is(serviceKind, o.Ref) || isRoute(o)) && !v.Elapsed(o.Live.AppliedAt(), propagation)
 	}
 	if slices.ContainsFunc(s.Objects, recent) {
 		return health.Verdict{State: health.Working, Reason: "HandingOver", Message: "waits for proxies"}

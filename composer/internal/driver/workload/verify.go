@@ -35,9 +35,11 @@ func (Driver) Standing(v driver.View, n *driver.Node) driver.Standing {
 	if isCanary(n, s) && (a.State == health.Healthy || a.Reason == reasonVerifying || a.Reason == reasonVerificationFailed) {
 		standing.Canary = &s
 	}
-	standing.Propagating = slices.ContainsFunc(s.Objects, func(o *driver.Object) bool {
-		return o.Live.Get("spec", "template") != nil && v.Now().Sub(o.Live.StatusWrittenAt()) < propagation
-	})
+	standing.Propagating = func() bool {
+		return slices.ContainsFunc(s.Objects, func(o *driver.Object) bool {
+			return o.Live.Get("spec", "template") != nil && !v.Elapsed(o.Live.StatusWrittenAt(), propagation)
+		})
+	}
 	return standing
 }
 

@@ -48,7 +48,8 @@ groups:
           summary: No replica of the function is being scraped.
           description: "To find what is missing: purlin check"
       - alert: PurlinFunctionNotCalled
-        expr: sum(rate(purlin_calls_total[5m])) == 0
+        # A settled claim is called for every 15 minutes, give or take a tenth.
+        expr: sum(rate(purlin_calls_total[20m])) == 0
         for: 5m
         labels: {severity: critical}
         annotations:
