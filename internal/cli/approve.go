@@ -25,17 +25,34 @@ func newApprove() *cobra.Command {
 		Use:     "approve CLAIM [NODE] | --all | -A",
 		GroupID: groupCluster,
 		Short:   "Show a pending plan, and approve just that one",
-		Long: `Approve shows the change that a node is waiting to make, with sensitive values
-masked, and asks before it approves it. The stored plan that it shows is the one
-that is applied. If the state has changed since, nothing is applied, and a new
-plan waits for a new approval. NODE may be left out if only one is waiting.
+		Long: `Approve shows the change that a node is waiting to make, and asks before it
+approves it. With no terminal it needs --yes. NODE may be left out if only one
+is waiting.
+
+The stored plan that it shows is the one that is applied. If the plan changes
+while you read it, nothing is approved. If the state has changed since, nothing
+is applied, and a new plan waits for a new approval.
+
+A resource that was deleted outside Terraform is marked, since it would be
+created again, empty. Sensitive values are masked, and outputs show only their
+names. If a module takes a variable from a Secret and does not declare it
+sensitive, every value is masked, since any could be computed from it.
 
 With --all, -A or a filter in place of a CLAIM, it shows every change that waits
-in the claims that pass. Plans that read the same are shown once, and it asks
-for each such group. --yes then approves only plans that lose nothing; give the
-token of any other group with --only.
+in the claims that pass. --type shows only entries of that type. Plans that read
+the same, masked values aside, are shown once, and it asks for each such group.
+A change with no plan stands alone. A member whose plan changes while you read
+is left out, and named. It exits with 1 if any change still waits.
 
-It takes the approve verb on the claim, which the role purlin:approver grants.`,
+For groups, --yes approves only plans that just create and update, and that wait
+only because of approval: Manual. For any other group, give --only the token
+that --dry-run prints. That token lasts while the group has the same members
+with the same plans.
+
+It needs get, patch and the verb approve on the claim, which the role
+purlin:approver grants. To show a plan it needs the rights that status needs for
+causes; without them it shows the summary in the claim's status. It writes the
+token to an annotation of the claim, and removes the tokens that are spent.`,
 		Example: `  purlin approve shop infra.db -n shop-prod
 
   # In a pipeline: show it in one step, and approve what was shown in another.

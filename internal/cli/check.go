@@ -19,6 +19,18 @@ func newCheck() *cobra.Command {
 		Long: `Check looks at the cluster, and at what the installed catalog needs in one
 namespace, and says how to fix what is missing. It changes nothing.
 
+In the cluster it checks Kubernetes, Crossplane, Flux and tofu-controller; the
+claim's kind; the Composition and its catalog; that the channel stable has a
+version; the Function; each kind that the catalog makes, and Crossplane's rights
+on it; and the admission policies. It reads a controller's version from the tag
+of its image.
+
+In the namespace it checks the environment; the runner's account, rights,
+Service and Secrets; each module source; the account that applies manifests; and
+your own rights.
+
+It does not call the function, and does not try the cloud credentials.
+
 It exits with 1 if a check fails. A warning is about something that only some
 claims need, and a ? is a check that you have no right to make.`,
 		Example:           `  purlin check -n shop-prod`,

@@ -15,7 +15,18 @@ func newOrphans() *cobra.Command {
 		Short:   "List retained state and objects that no claim uses",
 		Long: `Orphans lists Terraform state that nothing uses, objects that were retained when
 their claim went, and Terraform objects that have not finished going. It deletes
-nothing. It sees state that is kept in Secrets, and not that in other backends.`,
+nothing.
+
+It sees state that is kept in Secrets, and not that in other backends. It lists
+any state that no Terraform object or waiting entry uses, even one that someone
+runs Terraform on by hand.
+
+To remove an empty state, delete its Secret, and the Lease that has the same
+name with lock- before it. Another entry can adopt a state with
+state: {key: KEY}. Its cloud names then differ, so its first plan waits for
+approval and names each replacement.
+
+It needs list on claims, Terraform objects, Secrets and the catalog's kinds.`,
 		Example: `  purlin orphans -n shop-prod
   purlin orphans -A -o json`,
 		Args:              cobra.NoArgs,

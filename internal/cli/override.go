@@ -24,11 +24,16 @@ func newOverride() *cobra.Command {
 		GroupID: groupCluster,
 		Short:   "Let what a node holds back ship without it, for a time",
 		Long: `Override opens one node's gate until the time is up: the nodes that need it are
-released on its last outputs, though it has not passed. The node itself goes on
-trying, and the claim is not Ready until it passes. What has shipped stays when
-the override ends.
+released on its last outputs, though it is not healthy. They get every change
+that was waiting, migrations included. A node that has never been applied has no
+outputs to ship on.
 
-It takes the approve verb on the claim, which the role purlin:approver grants.`,
+The node itself goes on trying, and the claim is not Ready until it is healthy.
+The override shows in status. When it ends, what has shipped stays, and later
+changes are held again.
+
+It needs get, patch and the verb approve on the claim, which the role
+purlin:approver grants. --end needs only get and patch.`,
 		Example: `  # The database's change cannot apply, and a hotfix must ship.
   purlin override shop infra.db --for 2h -n shop-prod
   purlin override shop infra.db --end -n shop-prod`,

@@ -22,16 +22,27 @@ func newRetry() *cobra.Command {
 		Use:     "retry CLAIM [NODE]",
 		GroupID: groupCluster,
 		Short:   "Try a failed job, apply or rolled-back release again",
-		Long: `Retry runs a failed job again, has a failed or drifted Terraform node planned
-afresh, has Flux apply failed manifests now, or releases again a version that
-was rolled back. NODE may be left out if only one has failed. If a retry would
-do nothing, it says why and exits with 1.
+		Long: `Retry tries a node again. What that means depends on the node:
 
-It also replaces a plan that awaits approval, if NODE is given, ends a run whose
-runner pod was lost, and unlocks a locked state, if no runner pod is alive.
+  a failed job                 runs again, as a new Job
+  failed or drifted Terraform  is planned afresh; approval: Manual still holds
+  a plan that awaits approval  is replaced by a new plan, if NODE is given
+  a run whose runner was lost  is ended, within two minutes
+  a locked state               is unlocked and planned afresh, unless the
+                               node's runner pod is alive
+  failed manifests             are applied by Flux now
+  a rolled-back workload       gets its new version again
 
-It returns once the new try shows in the claim's status, so that status --wait
-does not take the old failure for its outcome.`,
+It cannot see Terraform that someone runs by hand, so ask before you unlock.
+
+NODE may be left out if only one has failed. If a retry would do nothing, it
+says why and exits with 1. It returns once the new try shows in the claim's
+status, so that status --wait does not take the old failure for its outcome.
+
+It needs get and patch on the claim. To end a lost run, it starts a pod that
+answers under the lost runner's name, so that tofu-controller's call fails. That
+also needs the rights that status needs for causes, create and delete on pods,
+and list on Deployments in all namespaces.`,
 		Example: `  purlin retry shop jobs.migrate -n shop-prod
   purlin retry shop && purlin status shop --wait`,
 		Args: claimAndNode(1),

@@ -22,6 +22,14 @@ func newServe() *cobra.Command {
 		Use:     "serve",
 		GroupID: groupCluster,
 		Short:   "Serve the composition function to Crossplane",
+		Long: `Serve runs the composition function. The Function's pod does this for you, so
+run it yourself only to develop. It has no credentials and keeps no state.
+
+To change a flag in a cluster, give it as an argument in the
+DeploymentRuntimeConfig function-purlin, in install/function.yaml. As "purlin
+package" writes it, the pod requests 100m of CPU and 256 MiB, and is limited to
+1 GiB. It meets the restricted Pod Security level, with a read-only image and no
+ServiceAccount token. Its port named metrics serves /metrics.`,
 		Example: "  purlin serve --insecure --address 127.0.0.1:9443 --metrics-address ''",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -34,14 +34,31 @@ func newStatus() *cobra.Command {
 		Use:     "status [CLAIM]",
 		GroupID: groupCluster,
 		Short:   "Show where claims stand, what is in the way, and what to do",
-		Long: `With a CLAIM, status draws its nodes as a tree, each below what it needs. Under
-a node that is in the way it shows the cause and the command to run next.
-Without one, it lists the claims that pass every filter. A deleted claim shows
-until its objects have gone, and --watch follows it to that end.
+		Long: `With a CLAIM, status draws its nodes as a tree, each below the deepest node that
+it needs. Under a node that is in the way it shows the cause and the command to
+run next. Lines that start with > quote what failed: Terraform's error, a runner
+or a pod that cannot start, a failing probe, or a container's last ten lines.
+
+A claim whose status is about an earlier generation shows as Progressing. A
+deleted claim shows until its objects have gone, and --watch follows it to that
+end. --watch looks once a second.
+
+Without a CLAIM, it lists the claims that pass every filter, by any one of that
+filter's values. --type passes a claim with an entry of that type, or a ref to
+one.
 
 It exits with 0 whatever the phase, unless --wait is given. Then it exits with 0
 once the claim is Ready as it is now, and with 1 once it is Failed or Invalid,
-or the time is up.`,
+or the time is up. It waits through AwaitingApproval and Degraded. Without a
+CLAIM, it waits for all that it would list.
+
+It needs get and list on claims. To show causes and teardowns, it also needs
+them on Terraform objects, Usages, pods, events and Secrets, and get on
+pods/log.
+
+It removes control characters, and masks the values in the Secrets of the claim,
+of claims whose entries it uses, and of the pod or runner. If you may not read
+those Secrets, it shows no log or raw error.`,
 		Example: `  purlin status -A
   purlin status -A --phase Failed,Degraded --catalog-version v2.0.0 --type postgres
   purlin status shop -n shop-prod --watch
