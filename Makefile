@@ -24,6 +24,7 @@ lint: ## Type-check and lint all Go and CUE.
 generate: ## Write package/ and the reference pages again. `make test` fails if they are stale.
 	go run . package --out package
 	go run . catalog docs builtin --out docs/reference
+	go run . docgen --out docs/reference
 
 e2e: ## Tests on a real control plane, and of the modules with the real AWS provider.
 	go test -tags e2e -count=1 -parallel 8 -p 2 -timeout 60m ./test/...

@@ -1,6 +1,6 @@
 package claim
 
-// The reasons that programs act on. docs/status.md lists every reason.
+// The reasons that programs act on. docs/reference/reasons.md lists every reason.
 const (
 	// ReasonBlocked is a node that waits for one that it needs.
 	ReasonBlocked = "Blocked"

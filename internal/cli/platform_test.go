@@ -41,11 +41,13 @@ func TestPlatformScripts(t *testing.T) {
 }
 
 func TestGeneratedFilesAreCurrent(t *testing.T) {
-	for dir, command := range map[string][]string{"package": {"package"}, "docs/reference": {"catalog", "docs", "builtin"}} {
+	for dir, commands := range map[string][]string{"package": {"package"}, "docs/reference": {"docgen", "catalog docs builtin"}} {
 		t.Run(dir, func(t *testing.T) {
 			g, out := NewWithT(t), t.TempDir()
-			text, err := exec.CommandContext(t.Context(), "purlin", append(command, "--out", out)...).CombinedOutput()
-			g.Expect(err).NotTo(HaveOccurred(), "%s", text)
+			for _, command := range commands {
+				text, err := exec.CommandContext(t.Context(), "purlin", append(strings.Fields(command), "--out", out)...).CombinedOutput()
+				g.Expect(err).NotTo(HaveOccurred(), "%s", text)
+			}
 
 			fresh, stored := filesIn(g, out), filesIn(g, filepath.Join("../..", dir))
 			for name, text := range fresh {

@@ -81,7 +81,13 @@ func newRoot() *cobra.Command {
 	root.Long = `Purlin expands one AppWithInfra claim into an app and its infrastructure, and
 releases each part only when what it needs is healthy.
 
-With no command it serves Crossplane, as "purlin serve" does.`
+With no command it serves Crossplane, as "purlin serve" does.
+
+Output is wrapped and coloured only on a terminal. NO_COLOR turns colour off.
+
+To run it as "kubectl purlin", link it as kubectl-purlin on PATH. To complete
+that command too, put a script named kubectl_complete-purlin on PATH, which runs
+  exec kubectl purlin __complete "$@"`
 	root.Example = `  purlin simulate examples/hello
   purlin vet claims/
   purlin status shop -n team-a`
@@ -96,7 +102,7 @@ With no command it serves Crossplane, as "purlin serve" does.`
 	)
 	root.AddCommand(newRender(), newVet(), newSimulate(), newGraph(), newDiff(), newPlan(), newImport(), newComponent())
 	root.AddCommand(newStatus(), newApprove(), newRetry(), newOverride(), newOrphans(), newCheck(), newServe())
-	root.AddCommand(newCatalog(), newPackage(), newRollout())
+	root.AddCommand(newCatalog(), newPackage(), newRollout(), newDocgen())
 	markFailures(root)
 	return root
 }

@@ -143,13 +143,14 @@ func TestExamplesRollOut(t *testing.T) {
 }
 
 func TestEveryReasonHasItsRemedy(t *testing.T) {
-	page := read(t, filepath.Join(root, "docs/status.md"))
+	page := read(t, filepath.Join(root, "docs/reference/reasons.md"))
 	reason := regexp.MustCompile(`(?:[rR]eason\w*(?::| +=)|Refusal\(|Waiting\(|say\([\w.]+,|": +\{) ?"([A-Z]\w+)"`)
 	found := 0
 	for _, path := range glob(t, "composer/claim/reason.go", "composer/internal/health/*.go", "composer/internal/engine/*.go", "composer/internal/driver/*.go", "composer/internal/driver/*/*.go") {
 		for _, m := range reason.FindAllStringSubmatch(read(t, path), -1) {
 			if found++; !strings.HasSuffix(path, "_test.go") && m[1] != "Checking" {
-				NewWithT(t).Expect(strings.Contains(page, "`"+m[1]+"`")).To(BeTrue(), "docs/status.md lacks %s", m[1])
+				row := regexp.MustCompile(`(?m)^\|[^|]*` + "`" + m[1] + "`" + `[^|]*\| [^|]+ \| [^|]+ \|$`)
+				NewWithT(t).Expect(row.MatchString(page)).To(BeTrue(), "add %s to internal/cli/docgen/reasons.go, and run make generate", m[1])
 			}
 		}
 	}

@@ -24,7 +24,7 @@ const (
 // A Finding is one thing that stands in the way of a change.
 type Finding struct {
 	Action Action
-	// Reason is one of those in docs/status.md. The engine words a request for approval itself.
+	// Reason is one of those in docs/reference/reasons.md. The engine words a request for approval itself.
 	Reason string
 	// Message has the cause and the remedy, and completes a sentence that starts
 	// with the node's id. For NeedsApproval it is the clause that follows "since".
