@@ -22,7 +22,7 @@ func (k *checker) tenant(ctx context.Context, o *offer) {
 	ns, err := k.get(ctx, kind{"v1", "Namespace"}, "", k.namespace)
 	k.found("Namespace", err, Fail, "the namespace "+k.namespace, "create it, or name another with -n")
 	if ns.Terminating() {
-		k.add("Namespace", Fail, "it is being deleted, so no runner can start and no Terraform object can go", "see \"Deleting a namespace\" in Purlin's docs/operations.md")
+		k.add("Namespace", Fail, "it is being deleted, so no runner can start and no Terraform object can go", "see \"Delete a namespace\" in Purlin's docs/operations.md")
 	}
 	if o == nil {
 		k.add("Environment", Unknown, "what this namespace needs is in the catalog, which was not read", "")
