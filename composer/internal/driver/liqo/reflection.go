@@ -22,6 +22,10 @@ var terraformKind = claim.ObjectRef{APIVersion: "infra.contrib.fluxcd.io/v1alpha
 // Admit keeps Terraform and an offloading from meeting in one namespace, unless
 // every peer is sent only what is marked for it. Of two that arrive together,
 // the offloading gives way.
+//
+// A mark cannot name a peer. In Liqo 1.2 a virtual kubelet watches every Secret of a namespace that is mapped to its
+// peer, and never looks at pods (pkg/virtualKubelet/reflection/configuration/secret.go). It decides by its own policy
+// and one annotation, which is the same for all peers (ShouldSkipReflection, in reflection/generic/namespaced.go).
 func (Driver) Admit(v driver.View, n *driver.Node, c driver.Change) []driver.Finding {
 	if findings := checkAccess(v, n, c); findings != nil {
 		return findings
