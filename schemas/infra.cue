@@ -5,37 +5,65 @@ _infra: {
 	#spec: {
 		// Ids of nodes that must be healthy first, such as infra.net.
 		dependsOn: [...string]
-		// Parameters taken from other entries' outputs, such as subnetIds: $(infra.net.subnetIds).
+		// Parameters taken from other entries' outputs, such as subnetIds: $(infra.net.subnetIds). A parameter is either given
+		// or wired, never both. A lone reference keeps its type, and a value with a sensitive output in it arrives as a
+		// string. So a list or a map takes only one plain reference, with no text or filter. A changed output replans the
+		// entry.
 		inputs: {[string]: string} @refs(sensitive)
 		// Observe reports drift and yields outputs, but never applies or destroys.
 		mode: *"Manage" | "Observe"
-		// Manual waits for an approval of each plan.
+		// Manual waits for an approval of each plan, including one that corrects drift. Turning on deletionPolicy: Delete then
+		// needs approval too, since a destroy never asks. The environment may demand Manual. An entry of a type that is made
+		// of objects has no plan, so its change waits before it is sent, and the status names each object that it would
+		// delete.
 		approval: *"Auto" | "Manual"
-		// Whether removing this entry, or the claim, destroys what it made.
+		// Whether removing this entry, or the claim, destroys what it made. Delete comes into force once the edit that sets it
+		// has been applied. An entry that is removed before then is retained, and one that never began to apply just goes. A
+		// change back to Retain gets through even while the node is held or the claim is invalid. If the environment's floor
+		// is Retain, a claim that says Delete is Invalid, and its data is retained. With Retain, an object that the entry's
+		// type no longer makes stays too, and the status says so. A removed entry stays until its Terraform run has ended, for
+		// at most two hours. A destroy that fails stays in the status.
 		deletionPolicy: *"Retain" | "Delete"
-		// An existing state to adopt. Its first plan always needs approval.
+		// An existing state to adopt. Its first plan always needs approval. An entry is refused if another Terraform object in
+		// the namespace manages its state, unless it only observes. An entry that replaces one of another type may name that
+		// entry's state: the old entry then destroys nothing, even with Delete.
 		state?: {
 			// A backend that the environment offers. Defaults to the one for new state.
 			backend?: string @format(name)
 			// The state's name under this namespace's prefix.
 			key!: string @format(label)
 		}
-		// The name of a volume, or the id of a cloud resource, that exists. The entry takes it over, after an approval. It must stay.
+		// The name of a volume, or the id of a cloud resource, that exists. The entry takes it over after an approval, and
+		// must keep this field. A cloud resource is refused if the environment's imports do not allow its id, or if it is
+		// tagged as another claim's. An imported database keeps its name, user, subnets and security groups.
 		"import"?: string @format(importId)
 		// The key that this entry first had. It keeps its state and names for as long as this stays.
 		movedFrom?: string @format(name)
-		// Claims that may ref this entry: a name for one in this namespace, and <namespace>/<claim> for any other.
+		// Claims that may ref this entry: a name for one in this namespace, and <namespace>/<claim> for any other. Taking a
+		// claim out takes effect even while this entry is held or its claim is invalid. The claim's ref then fails as
+		// NotShared, and holds all that needs it. Its running objects keep this entry from being removed until they stop using
+		// it.
 		shareWith: [...string] @format(claimRef)
-		// What the claims of other namespaces in shareWith may have. Without it they get nothing, and can only wait for the entry.
+		// What the claims of other namespaces in shareWith may have. Without it they get nothing, and can only wait for the
+		// entry. They all get the same, and it does not limit the claims of this namespace.
 		export?: {
-			// The outputs that they may refer to.
+			// The outputs that they may refer to. A sensitive one stays sensitive. One that names a Service without its
+			// namespace is refused, since it would reach another server from there.
 			outputs?: [...string]
-			// The levels of access that their workloads may have.
+			// The levels of access that their workloads may have. A level brings the outputs that its grant is made of, such
+			// as a bucket's arn, but they cannot refer to those unless outputs names them. It is refused if the two
+			// environments grant access in different ways, such as by a role and by a key.
+			// A role gets its grant in the account of the claim that uses the entry.
 			access?: [...string]
 		}
-		// Use an entry of another claim.
+		// Use an entry of another claim, which must list this claim in shareWith. This claim waits for the entry as for its
+		// own. Two claims may use each other's entries, but two entries that depend on each other are refused as a Cycle. A
+		// sensitive output that is in none of the owner's Secrets is copied to one.
 		ref?: {
-			// The namespace of that claim. Defaults to this one.
+			// The namespace of that claim. Defaults to this one. A volume of another namespace is refused. A claim that is not
+			// listed there gets the reason NotShared, whether or not the entry exists, and so does a listed one until the
+			// entry has first been ready. A listed claim sees the entry's phase and reason, but not the owner's messages.
+			// purlin override cannot open a ref that is not shared.
 			namespace?: string @format(label)
 			// The claim that owns the entry.
 			claim!: string @format(label)
@@ -46,7 +74,8 @@ _infra: {
 		}
 		// How long a change may take before the node is Failed.
 		timeout: *"1h" | string @format(duration)
-		// Apply nothing, and release no change to this entry, until it is turned off.
+		// Apply nothing, and release no change to this entry, until it is turned off. That includes the removal of one of its
+		// objects, and a new version of its module. Plans are still made.
 		suspend: *false | bool
 	}
 

@@ -9,11 +9,17 @@ import (
 #Job: {
 	#Pod
 
-	// A cron schedule, such as "0 6 * * *".
+	// A cron schedule, such as "0 6 * * *". A scheduled job that leaves the claim starts no more runs, and goes when its last
+	// run has ended.
 	schedule?: string @format(cron) @oneOf()
-	// BeforeRollout is a migration, which the app, workers, scheduled jobs and manifests wait for.
-	// AfterRollout waits for them. Both run again whenever the job changes; Once never does after it has succeeded.
-	// Verify runs against each canary step and the finished release, and its failure fails the release.
+	// When the job runs. BeforeRollout is a migration: it waits for the app's dependsOn, and the app, workers, manifests and
+	// other kinds of job wait for it. What a migration needs, such as a worker that is its database, does not wait for it. Of
+	// the app's dependsOn, jobs and workers that run the app's image still come after it. AfterRollout waits for the app,
+	// workers, manifests and Verify jobs. Both run again whenever the job changes, which includes an inherited image or
+	// variable, but not the value of an output. Once never runs again after it has succeeded, unless it gets a new key. Verify
+	// runs after the pause of each canary step, and again once the app and workers are healthy. It starts a few seconds after
+	// the pods are ready, and its failure fails the release. In a canary step, the workload's host name leads it to the new
+	// pods alone, unless it runs on a Liqo peer.
 	when?: "BeforeRollout" | "AfterRollout" | "Once" | "Verify" @oneOf()
 	// The schedule's time zone, such as Europe/Berlin.
 	timeZone?: string @format(timeZone)

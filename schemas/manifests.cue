@@ -4,7 +4,8 @@ package std
 workloads: manifests: {
 	// Manifests that a team keeps itself, applied by a Flux Kustomization.
 	#spec: {
-		// The Flux source that holds them, in this namespace.
+		// The Flux source that holds them, in this namespace. Flux applies them to this namespace as the environment's
+		// ServiceAccount, and the node is healthy once they all are.
 		sourceRef!: {
 			// The source's kind.
 			kind: *"GitRepository" | "OCIRepository" | "Bucket"
@@ -13,13 +14,18 @@ workloads: manifests: {
 		}
 		// The folder in it.
 		path: *"./" | string @format(relativePath)
-		// Values for ${NAME} in the manifests. Plain outputs only.
+		// Values for ${NAME} in the manifests. A sensitive output is refused, since Flux writes these into manifests as text.
 		substitute: {[string]: string} @refs() @keys(variable)
 		// Ids of nodes that must be healthy first. A reference implies its node.
 		dependsOn: [...string]
 		// Delete objects that leave the source, and all of them when this entry goes.
 		prune: *true | bool
-		// With Retain, pruning passes over what may hold data: volumes, and any kind that is not known to hold none.
+		// With Retain, pruning keeps what may hold data, and gives it the annotation platform.purlin.dev/retained. It still
+		// deletes Kubernetes' workloads, Services, routes, ConfigMaps, Secrets, accounts, roles and policies, Prometheus'
+		// monitors and rules, and the kinds of cert-manager, External Secrets, KEDA, Traefik and Istio. Any other kind stays,
+		// such as a PersistentVolumeClaim, a HelmRelease or an operator's database, and a StatefulSet leaves its volumes. An
+		// object with the annotation kustomize.toolkit.fluxcd.io/prune in the source, as enabled or disabled, follows that
+		// instead. After a change to Retain, nothing is deleted with the entry until Flux has applied it once.
 		deletionPolicy: *"Retain" | "Delete"
 		// How often Flux applies them again.
 		interval: *"10m" | string @format(duration)

@@ -6,9 +6,14 @@ package std
 
 	// Short for ports: {http: {port: N}}.
 	port?: int & >=1 & <=65535 @atMostOne()
-	// The ports that it listens on, by name.
+	// The ports that it listens on, by name. A port can get a new name or a new number with no dropped request. During the
+	// change, the Service has both the old and the new, and may show a port named like purlin-tcp9090 or one on a spare number
+	// such as 65535. The status says HandingOver while proxies get 3 seconds to learn of each step. A removed port answers for
+	// as long as old pods run. Two changes are refused while a pod is available, and take two edits: a new name and number at
+	// once for a port that a route or its servicePort must follow, and taking the name or Service number of another port that
+	// stays. With the strategy Recreate, the Service changes at once.
 	ports?: {[string]: {
-		// The port's number.
+		// The number that the container listens on.
 		port!: int & >=1 & <=65535
 		// The number that the Service offers it on. Defaults to port.
 		servicePort?: int & >=1 & <=65535
@@ -16,7 +21,9 @@ package std
 		protocol: *"TCP" | "UDP"
 		// A hint for proxies, such as kubernetes.io/h2c.
 		appProtocol?: string @format(labelKey)
-		// Publish it outside the cluster, as the environment says.
+		// Publish it outside the cluster. This adds the Service <name>-public or <name>-internal, usually a load balancer,
+		// with only the exposed ports. The claim does not wait for its address, which kubectl get service shows. Internal is
+		// refused if the environment has no private network.
 		expose?: "Public" | "Internal"
 	}} @keys(portName) @atMostOne()
 	// How many pods run. Autoscaling overrides it.
@@ -34,17 +41,21 @@ package std
 	lifecycle?: {
 		// Runs as the container starts. The pod is not ready until it has ended.
 		postStart?: #Hook
-		// Runs before the process is asked to stop, in place of rollout.drain.
+		// Runs before the process is asked to stop. It takes the place of rollout.drain, so it needs drain: 0s, and should
+		// wait by itself.
 		preStop?: #Hook
 	}
-	// Where Prometheus finds its metrics. They are scraped as the environment says.
+	// Where Prometheus finds its metrics. The environment decides whether that gives the pods prometheus.io annotations or a
+	// PodMonitor.
 	metrics?: {
 		// The name of the port. Defaults to http, or to the only port.
 		port?: string @format(portName)
 		// The HTTP path.
 		path: *"/metrics" | string @format(routePath)
 	}
-	// Ways in from outside, by name: an Ingress or an HTTPRoute each, as the environment says.
+	// Ways in from outside, by name: an Ingress or an HTTPRoute each, as the environment says. The claim does not wait for an
+	// Ingress's address. A reference to a route's url gives its first path with no final slash, as in
+	// https://shop.example.com.
 	routes: {[string]: {
 		// The host name.
 		host!: string @format(host) @refs(constant)
@@ -52,20 +63,23 @@ package std
 		path: *"/" | string @format(routePath) @atMostOne()
 		// Several path prefixes.
 		paths?: [...string] @format(routePath) @atMostOne()
-		// Internal serves it only on the private network, as the environment says.
+		// Internal serves it only on the private network, and is refused if the environment has none.
 		visibility: *"Public" | "Internal"
 		// The name of the port. Defaults to http, or to the only port.
 		port?: string @format(portName)
-		// Serve it over TLS.
+		// Serve it over TLS. With a Gateway, TLS ends at the Gateway's listener.
 		tls: *true | bool
-		// The Secret with the certificate, for an Ingress. Defaults to one that cert-manager fills, if the environment names an issuer.
+		// The Secret with the certificate, for an Ingress. Defaults to one that cert-manager fills, if the environment names
+		// an issuer. With neither, the status says NoCertificate.
 		tlsSecret?: string @format(secretName)
 		// Annotations for the Ingress or HTTPRoute.
 		annotations: {[string]: string} @keys(labelKey) @refs()
 	}} @keys(name)
-	// Scale with load. A target for cpu or memory needs the matching resource request.
+	// Scale with load. A target for cpu or memory needs the matching resource request. Turning it on keeps the running pods
+	// until the autoscaler first scales. Turning it off removes the autoscaler at once or, with rollback, once that release
+	// has passed.
 	autoscaling?: {
-		// The fewest pods.
+		// The fewest pods. A release is Ready only with at least this many.
 		min: *1 | int & >=1 & <=10000
 		// The most pods.
 		max!: int & >=1 & <=10000
@@ -73,7 +87,8 @@ package std
 		cpu?: int & >=1 & <=1000
 		// The target use of requested memory, in percent.
 		memory?: int & >=1 & <=1000
-		// Targets for the metrics that the cluster's metrics adapter serves, by name.
+		// Targets for the metrics that the cluster's metrics adapter serves, by name. With these, CPU is a target only if you
+		// set cpu.
 		metrics?: {[string]: {
 			// Pods is a metric of each pod, and External one of something else, such as a queue.
 			type: *"Pods" | "External"
@@ -96,26 +111,33 @@ package std
 	}
 	// Prefer to spread the pods evenly over these.
 	spread: [..."Zone" | "Node"]
-	// The name of a Deployment that exists. After an approval the workload replaces it, and takes over the Service of its own name.
+	// The name of a Deployment that exists. After an approval the workload replaces it, and takes over the Service of its own
+	// name. The new pods first run as the Deployment <name>-takeover. An object that another claim or a controller owns is
+	// refused.
 	"import"?: string @format(objectName)
-	// How a change is released.
+	// How a change is released. The Service, the routes and the autoscaler change with the last step, unless the ports change.
 	rollout: {
-		// How long each step may take before the node is Failed. The default grows to cover what the probes allow.
+		// How long each step may take before the node is Failed. The step stays released, and recovers if it can. The default
+		// grows if the probes allow a slow start, to their time for each of up to four batches of pods, plus 5 minutes.
 		deadline: *"10m" | string @format(duration)
 		// Recreate stops the old pods before it starts new ones.
 		strategy: *"RollingUpdate" | "Recreate"
 		// How many pods, or what percentage, a rolling update may add. Defaults to 25%.
 		maxSurge?: int | string @format(share)
-		// How many pods, or what percentage, a rolling update may take away. Defaults to 0.
+		// How many pods, or what percentage, a rolling update may take away. Defaults to 0. A value that could stop every pod
+		// is refused: use the strategy Recreate for that.
 		maxUnavailable?: int | string @format(share)
 		// How long a stopping pod goes on serving before it is asked to stop, on top of terminationGracePeriodSeconds.
-		// Defaults to 5s for a workload with ports, unless the strategy is Recreate.
+		// Defaults to 5s for a workload with ports, unless the strategy is Recreate. Use 0s for a process that waits by
+		// itself. The wait is a preStop sleep, which needs no shell in the image.
 		drain?: string @format(delay)
-		// Return to the last healthy version when a release fails.
+		// Return to the last healthy version, with its variables and files, when a release fails. Infrastructure and jobs stay
+		// as they are, and so do other workloads unless the claim sets spec.rollback.
 		rollback: *false | bool
-		// Steps that run the new version beside the old before it replaces them.
+		// Steps that run the new version in a second Deployment behind the same Service, before it replaces the old. A first
+		// install skips them, as does a change that leaves the pods alone.
 		canary?: [...{
-			// New pods, as a percentage of replicas, rounded up.
+			// New pods, as a percentage of replicas or of autoscaling.min, rounded up.
 			percent!: int & >=1 & <=100
 			// How long they must stay healthy before the next step.
 			pause: *"1m" | string @format(delay)
@@ -144,7 +166,9 @@ package std
 #Probe: {
 	// Get this HTTP path. With no path, command or grpc, open a TCP connection.
 	path?: string @format(urlPath) @atMostOne()
-	// Run this in the container.
+	// Run this in the container. Kubernetes gives a probe's $(NAME) no value from a Secret, a ConfigMap or the pod, so
+	// such a variable of env is refused, and one of envFrom is not filled in. A shell sees them all, as in
+	// [sh, -c, 'check "$TOKEN"'].
 	command?: [...string] @atMostOne()
 	// Use the gRPC health service.
 	grpc?: true @atMostOne()

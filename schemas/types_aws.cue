@@ -136,15 +136,17 @@ types: postgres: _aws & _importable & _protected & _inVPC & _localPostgres & {
 	#env:     _
 	objects?: _
 	#params: {
-		// The instance class. A change restarts the database, and needs approval.
+		// The instance class, or in the cluster the memory limit. A change restarts the database, and needs approval.
 		size: *"small" | "medium" | "large" @var()
-		// On AWS, subnets in at least two zones. Defaults to the environment's, or else the default VPC's. A change needs approval.
+		// On AWS, subnets in at least two zones. Defaults to the environment's, or else the default VPC's. A change needs
+		// approval. The plan fails for subnets in one zone, or outside the server's VPC. In the cluster this does nothing.
 		subnetIds?: [...string] @var(subnet_ids)
 		// The major version, from 15 on. A change needs approval, and in the cluster is refused.
 		version: *"17" | =~"^(1[5-9]|[2-9][0-9])$" @var(engine_version)
-		// Storage, in GiB. It cannot shrink, and grows by at least a tenth.
+		// Storage, in GiB. It cannot shrink, and grows by at least a tenth. Otherwise the plan fails, and names the least size
+		// that RDS takes. From 400 GiB, IOPS and throughput rise to the baseline that RDS demands.
 		storage: *20 | int & >=20 & <=65536 @var(storage_gib)
-		// On AWS, keep a standby in a second zone.
+		// On AWS, keep a standby in a second zone. In the cluster this does nothing.
 		multiAZ: *false | bool @var(multi_az)
 	}
 	let ssl = [if objects == _|_ {"require"}, "disable"][0]
@@ -176,7 +178,8 @@ types: redis: _aws & _inVPC & _localRedis & {
 	#params: {
 		// Its memory: 0.5, 3 or 13 GiB. A change needs approval.
 		size: *"small" | "medium" | "large" @var()
-		// On AWS, subnets in at least two zones. Defaults to the environment's, or else the default VPC's. A change needs approval.
+		// On AWS, subnets in at least two zones. Defaults to the environment's, or else the default VPC's. A change needs
+		// approval. The plan fails for subnets in one zone, or outside the server's VPC. In the cluster this does nothing.
 		subnetIds?: [...string] @var(subnet_ids)
 	}
 	outputs: {
@@ -196,7 +199,9 @@ types: redis: _aws & _inVPC & _localRedis & {
 	replaces: size: "Approve"
 }
 
-// An IAM role for each workload with `access`, which EKS gives to the pods of its ServiceAccount.
+// An IAM role for each workload with `access`, which EKS gives to the pods of its ServiceAccount. The environment's values
+// rolePermissionsBoundary and rolePath give every role a permissions boundary and a path, such as /purlin/. A new path
+// replaces the roles, so it needs approval, and replaces their pods.
 workloads: identity: #Identity & _aws & {
 	#params: _
 	#node:   _

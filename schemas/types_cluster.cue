@@ -6,7 +6,7 @@ types: random: {
 	#params: {
 		#Random
 
-		// Raise it to get a new value. Nothing else changes the value.
+		// Raise it to get a new value. Nothing else changes the value, and a new length or alphabet is refused without it.
 		version: *1 | int & >=1 & <=1000000
 	}
 	kinds: [{apiVersion: "v1", kind: "Secret"}]
@@ -34,9 +34,14 @@ types: volume: {
 	#params: {
 		// How much it holds, such as 20Gi. It may grow, if its class allows that, and never shrinks.
 		size!: string @format(storage)
-		// Its StorageClass. Defaults to the cluster's. It cannot change.
+		// Its StorageClass. Defaults to the cluster's. It cannot change. If the class binds a volume only for a pod, the entry
+		// is Ready at once, with the reason Unbound.
 		storageClass?: string @format(objectName)
-		// Who can mount it at once: one node, one pod, or many nodes. It cannot change.
+		// Who can mount it at once: one node, one pod, or many nodes. It cannot change. With ReadWriteOnce, a workload that
+		// mounts it has one pod and the strategy Recreate, and other workloads and jobs that mount it run on the same node.
+		// With ReadWriteOncePod, only one workload or job may mount it. With either, a workload that is renamed, or takes the
+		// volume from another, starts once the old pods have stopped. If those must stay until it has started, the edit is
+		// refused: take the volume from them in an edit of its own.
 		accessMode: *"ReadWriteOnce" | "ReadWriteOncePod" | "ReadWriteMany"
 	}
 	let Name = [if #node.importId != _|_ {#node.importId}, #node.name][0]

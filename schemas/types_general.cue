@@ -5,7 +5,8 @@ types: module: _needsTerraform & {
 	#params: {
 		// The source's name in the environment.
 		source!: string @format(name)
-		// The module's folder in it.
+		// The module's folder in it. Naming another module needs approval. A module whose plans are never empty is
+		// applied once in each runner.interval of the environment.
 		path!: string @format(relativePath)
 		// The module's variables. Wire others through `inputs`.
 		variables: {[string]: _} @keys(identifier)
@@ -13,12 +14,15 @@ types: module: _needsTerraform & {
 		outputs: {[string]: {
 			// The module's name for it, if that differs.
 			name?: string @format(identifier)
-			// Keep it out of everything but Secrets. Set it if the module does: plain outputs show in status.
+			// Keep it out of everything but Secrets. Set it if the module does, since plain outputs show in the status. An
+			// output that the module's plan marks sensitive is treated so anyway, but only a declared one can be wired to
+			// inputs, and an entry that only observes has no plan. purlin plan reports a mismatch.
 			sensitive: *false | bool
 		}} @keys(identifier)
 		// Manage only these resource addresses, and leave the rest of the module alone.
 		targets?: [...string] @format(address)
-		// The resources that hold no data, by type or by address. A plan may delete or replace these without approval.
+		// The resources that hold no data, by type or by address, with or without instance keys. A plan may delete or replace
+		// these without approval.
 		stateless?: [...string] @format(address)
 	}
 	if #params.stateless != _|_ {stateless: #params.stateless}
