@@ -25,16 +25,39 @@ func newDiff() *cobra.Command {
 		Long: `Show what replacing the claims at OLD with those at NEW would do, node by node
 in release order. Each is a file, a folder, or -. One may hold no claim.
 
-It needs no cluster: the real composer makes the change in a simulated one.
-A question mark follows what happens only if an output changes, or if a
-cluster is left, and --fail-on does not count that. To see what happens
-inside a Terraform module, use "purlin plan".
+It needs no cluster: it rolls out OLD in a simulated one, applies NEW, and reports
+what Purlin did. It shows each field that differs, and every field of what is new.
+Text is compared by line, and an invisible character is spelt out, as \u202e.
+References stay as typed, and a Secret's value shows as (sensitive) unless it is
+one reference alone. If the environment has rates, the change in monthly price
+follows each claim's name.
 
-A breach of policy is judged as in a cluster: it passes if OLD has it too, and
-NEW makes it no worse.
+Effects after "approve" assume that the change is approved. "apply" also covers
+the roles that go with the last access. "retain" and "destroy" cover entries,
+manifests, and objects that a type no longer makes. perPod volumes are retained,
+and the volumes in a cluster that an offloading leaves are destroyed. "refuse"
+also covers a health rule that can never hold.
 
-It exits with 0 unless a claim is invalid or --fail-on is met. That takes
-change, or any of these:
+A question mark follows what happens only if an output changes, or if a cluster
+is left, and --fail-on does not count that. A new offloading.clusterSelector is
+sure to leave a cluster if no labels can match both it and the old one, and leaves
+none if it matches all that the old one can. Under Retain, leaving needs approval.
+
+It cannot know everything:
+
+  - It takes OLD to be healthy. It knows of no state that was retained earlier,
+    and of no name that something outside OLD and NEW has taken.
+  - It does not look inside a Terraform module. Use "purlin plan" for that.
+  - It simulates claims together if they share an entry or an offloading, or want
+    the same name. An owner on neither side is taken to be healthy.
+  - It knows no output's value. So wiring a parameter that cannot change shows as
+    "refuse", and an output that an operator reports is taken never to change.
+
+A breach of policy is judged as in a cluster: it is only a warning if OLD has it
+too, and NEW makes it no worse.
+
+It exits with 0 unless a claim is invalid or --fail-on is met. There, "restart"
+includes "downtime". --fail-on takes "change", for any difference, or any of these:
 
   ` + strings.Join(effectNames(), ", "),
 		Example: `  purlin diff old.yaml new.yaml

@@ -16,8 +16,13 @@ func newGraph() *cobra.Command {
 		Short:   "Draw what each part of a claim waits for",
 		Long: `Draw what each part of a claim waits for.
 
+Each entry is a node, with an id such as app, workers.mail or infra.db. Purlin
+adds "identity" for the cloud roles that access needs, "offloading" for Liqo, and
+infra.<key>.objects for the objects that a type makes beside its module.
+
 The tree puts each node above those that it needs. In Mermaid and DOT, arrows
-follow the release. Drawings leave out an edge that others imply; JSON has all.`,
+point in the order of release. Drawings leave out a dependency that others
+imply, and JSON has them all.`,
 		Example: `  purlin graph examples/shop
   purlin graph examples/shop -o dot | dot -Tsvg > shop.svg`,
 		Args: needsPaths,

@@ -25,13 +25,44 @@ func newPlan() *cobra.Command {
 		GroupID: groupClaims,
 		Short:   "Run a real OpenTofu or Terraform plan for each infra entry",
 		Long: `Run a real OpenTofu or Terraform plan for each infra entry, in release order.
+Nothing is applied, and progress goes to standard error. Entries that have left
+the claim are not planned: "purlin diff" shows what happens to them.
 
-Plans start from no state, unless --state live reads the real one: from the
-cluster, or from the environment's backend. It is never locked or written, and
-nothing is applied. An output that does not exist yet, or that an earlier plan
-changes, is unknown to the plans that use it.
+Modules: the built-in ones are in this program, and a catalog's own are in its
+folder. Give a checkout of any other source with --modules. Symbolic links are
+left out, as Flux leaves them out. In an OCIRepository, a link to a file of the
+source is followed, as "purlin package" follows it.
 
-Modules run on this machine, with its credentials.`,
+State: plans start from no state, and contact no cluster or backend for one,
+unless you say otherwise. --state live reads the state's Secret, which takes get
+on Secrets, and on claims for a ref. It can also pull from an s3, http or local
+backend. Other backends are refused, since opening some of them writes.
+--state-file takes what "tofu state pull" prints. With several claims, write its
+NODE as NAMESPACE/CLAIM/NODE. The real state is never locked or written. Each node
+says which state it started from, and fails if that state cannot be read.
+
+Unknown values: an output that is new, or that an earlier plan changes, is
+unknown to the plans that use it. So is an output of a type made of objects, and
+that of a ref unless its owner is in PATH or the state is live. Only the wired
+part of a variable is unknown, but none of its validation blocks is checked. A
+node whose count or for_each needs an unknown value is deferred: it has no plan
+until the node before it is applied. A replacement that an unknown value forces
+may turn out not to be needed.
+
+Secrets: a value shows as (sensitive) if its module or provider marks it, if it
+is a sensitive value of any node's state, plan or inputs, or if it contains one
+of four characters or more. Errors are masked in the same way, and a line with a
+shorter secret is withheld. If a module takes or returns a secret without marking
+it, none of its values is shown.
+
+Modules run on this machine, with your credentials and variables, except for
+TF_VAR_*, TF_CLI_ARGS*, TF_LOG* and TF_DATA_DIR. The runner's variables are not
+used. Copies of the state, variables and plan are kept in a private folder under
+$TMPDIR until each node is done. A kill or a second interrupt leaves it there.
+
+It exits with 1 if a plan fails, or if a declared output is missing from its
+module, or is sensitive there and declared plain. With --fail-on, a node that has
+no plan counts too. A breach of policy is only a warning.`,
 		Example: `  purlin plan examples/hello
   purlin plan claims/ --state live --context prod -o markdown
   purlin plan claims/ --state live --modules modules=../modules --fail-on destroy

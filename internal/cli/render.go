@@ -20,9 +20,12 @@ func newRender() *cobra.Command {
 		Use:     "render PATH...",
 		GroupID: groupClaims,
 		Short:   "Print every object of each claim, in release order",
-		Long: `Print every object of each claim, in release order.
+		Long: `Print every object of each claim, in release order, with no cluster.
 
-References to outputs stay as they were typed, since no output exists yet.`,
+References to outputs stay as they were typed, since no output exists yet.
+Dollar signs that the kubelet would interpret are doubled, as in the pod's spec.
+Workloads have the latest defaults, which one that is already running gets only
+with the next change to its pods.`,
 		Example: `  purlin render examples/hello
   kustomize build overlays/prod | purlin render - --catalog catalog/`,
 		Args: needsPaths,

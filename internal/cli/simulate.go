@@ -26,10 +26,12 @@ func newSimulate() *cobra.Command {
 		Short:   "Show each claim's rollout step by step, with no cluster",
 		Long: `Show each claim's rollout step by step, with no cluster.
 
-The composer is the real one; the cluster and its controllers are simulated.
-Outputs are placeholders that never change, and every approval is given.
-Claims that can affect each other are rolled out together, and --fail applies to each.
-It exits with 1 if a claim does not end Ready, unless --fail asked for that.`,
+It runs the same code that Purlin runs in a cluster, against simulated
+controllers. Outputs are placeholders that never change, and every approval is
+given. Use --from to see an update, and --fail to see what a failure holds back.
+
+Claims that can affect each other are rolled out together, and --fail applies to
+each. It exits with 1 if a claim does not end Ready, unless --fail asked for that.`,
 		Example: `  purlin simulate examples/hello
   purlin simulate new.yaml --from old.yaml --fail infra.db`,
 		Args: needsPaths,

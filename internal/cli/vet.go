@@ -45,6 +45,29 @@ func newVet() *cobra.Command {
 		Use:     "vet PATH...",
 		GroupID: groupClaims,
 		Short:   "Report every error in every claim",
+		Long: `Check claims with no cluster, and report every error with its file and line.
+It also reports two claims of one namespace that would make the same object.
+That check skips claims with no namespace, unless -n gives one, and a namespace
+in which a claim is given twice, as in a folder of overlays. Given both sides of
+a shared entry, it reports what the owner does not export. An owner that is not
+given is taken to export all that is needed.
+
+Every command that reads claims reads them as follows. A PATH is a file, a
+folder, or - for standard input. A file is YAML or JSON, in UTF-8 or in UTF-16
+with a byte-order mark, and may have several documents, anchors or a List. Other
+kinds are skipped, and a PATH with no claim is an error. A claim with no
+namespace takes that of -n, or else "default".
+
+Values are read as kubectl reads them, so quote 1.10 and no where you mean text.
+Also quote a number beyond 9007199254740991, since Crossplane would round it.
+A file that kubectl and Flux would read differently is refused: one with a key
+twice in a map, or with a << below a key that it also sets.
+
+A file may have 32 MiB, and a document or an item of a List 4 MiB. A document
+may have about 550,000 fields and items, and a file's claims about 1,650,000.
+
+Every command exits with 0 on success, 1 on a finding or a failure, and 2 on a
+usage error.`,
 		Example: `  purlin vet claims/
   kustomize build overlays/prod | purlin vet - --catalog catalog/`,
 		Args: needsPaths,
