@@ -35,7 +35,7 @@ func TestTheManualsCommandsRenderAClaim(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	engine, err := tools.Path(t.Context(), "crossplane")
 	g.Expect(err).NotTo(HaveOccurred())
-	commands, err := site.Commands("pull-requests.md", "crossplane render")
+	commands, err := site.Commands("pull-requests.md", "Preview with Crossplane's command line")
 	g.Expect(err).NotTo(HaveOccurred())
 
 	// There is no Docker here. The trap ends the function if a command fails.
