@@ -30,8 +30,8 @@ import (
 // DefaultCacheBytes holds the graphs of 10,000 claims of about ten nodes.
 const DefaultCacheBytes = 64 << 20
 
-// A Function is the composition function. It keeps nothing between calls but a
-// cache of expanded claims, so any number of replicas give the same answers, but for a secret that is not stored yet.
+// A Function is the composition function. It keeps nothing between calls but caches, of expanded claims and of
+// installed kinds. So any number of replicas want the same objects, but for a secret that is not stored yet.
 type Function struct {
 	fnv1.UnimplementedFunctionRunnerServiceServer
 
@@ -39,6 +39,7 @@ type Function struct {
 	now     func() time.Time
 	pool    *sandbox.Pool
 	graphs  *graphs
+	kinds   installedKinds
 	metrics *metrics
 
 	admission *admission
@@ -64,6 +65,7 @@ func New(log *slog.Logger, options ...Option) *Function {
 	}
 	pool, results := sandbox.NewPool(log, s.limits), cache.New(s.cacheBytes)
 	f := &Function{log: log, now: time.Now, pool: pool, admission: newAdmission(int64(s.bytesInFlight))}
+	f.kinds.known = map[string]installedKind{}
 	f.metrics = newMetrics(results, pool, func() time.Time { return f.now() })
 	f.graphs = &graphs{log: log, expand: pool.Expand, results: results, metrics: f.metrics}
 	return f
@@ -105,12 +107,14 @@ func (f *Function) run(ctx context.Context, req *wire.Request) (rsp *wire.Respon
 	}
 	in := composer.Request{Claim: req.Claim, Observed: req.Observed, Answers: req.Answers, Graph: expanded.Graph, Invalid: expanded.Invalid, Now: f.now()}
 	in.Unwatched = isUnwatched(req.Context)
+	recalled := f.kinds.recall(req.Answers, in.Now)
 	rand.Read(in.Entropy[:]) // It never fails.
 	out := composer.Advance(in)
 	out.Status.CatalogVersion = resource.Object(req.Input).Text("version")
 	if namespace.asked {
 		out.Queries = namespace.queries(in, out, func() *graph.Graph { return f.graphs.lastWithTenant(c, in.Now) })
 	}
+	f.kinds.note(out.Queries, req.Answers, recalled, in.Now)
 	f.log.Debug("advanced", "namespace", c.Namespace, "name", c.Name, "phase", out.Status.Phase, "message", out.Status.Message)
 	if outcome = string(out.Status.Phase); req.Answers.Cover(out.Queries) {
 		f.metrics.claims.saw(c, out.Status, out.TTL)
