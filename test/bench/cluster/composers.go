@@ -34,8 +34,10 @@ type composer struct {
 	install func(context.Context, *controlplane.Plane) error
 	// programs are the files that it runs, besides Crossplane.
 	programs []string
-	kind     schema.GroupVersionKind
-	claim    func(key types.NamespacedName, image, moduleDigest string) string
+	// period is the longest pause that it asks for. Settled claims are watched for no less, or none might be reconciled.
+	period time.Duration
+	kind   schema.GroupVersionKind
+	claim  func(key types.NamespacedName, image, moduleDigest string) string
 }
 
 // purlin is the Purlin of a checkout that has been built.

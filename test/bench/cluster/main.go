@@ -13,8 +13,10 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -58,6 +60,7 @@ func run() error {
 	defer stop()
 
 	composers := []composer{purlin("Purlin", tools.Root())}
+	composers[0].period = 15 * time.Minute
 	if *templatingBin != "" {
 		composers = append(composers, templating(*templatingBin, *sequencerBin))
 	}
@@ -70,6 +73,8 @@ func run() error {
 	switch flag.Arg(0) {
 	case "rollout":
 		return compareRollouts(ctx, composers, sizes)
+	case "settled":
+		return compareSettled(ctx, composers, slices.Max(sizes))
 	case "record":
 		composers[0].config.Record = true
 		return withFleet(ctx, composers[0], func(f *fleet) error { return f.record(ctx) })

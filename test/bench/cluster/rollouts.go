@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/purlin-dev/purlin/test/bench/internal/meter"
 )
@@ -54,13 +53,4 @@ func (r rollout) print(size int, edit, composer string) {
 	each := func(total float64) string { return fmt.Sprintf("%.0f", total/float64(size)) }
 	meter.Row(size, edit, composer, meter.Percentile(r.took, 50), meter.Percentile(r.took, 100), r.all, r.apiServer, r.crossplane, r.composer,
 		each(r.writes), each(r.bytes/1000))
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

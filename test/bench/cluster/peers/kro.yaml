@@ -62,7 +62,7 @@ spec:
       metadata:
         name: "${schema.metadata.name}-env"
         labels: {app: "${schema.metadata.name}"}
-      data: {B000: "${base64.encode(outputs.data.name)}"}
+      stringData: {B000: "${string(outputs.data.name)}"}
   - id: svc
     template:
       apiVersion: v1

@@ -43,3 +43,4 @@ spec:
       - sequence: [bucket, service]
       - sequence: [bucket, app]
       - sequence: [bucket, usage]
+      - sequence: [source, source-usage]
