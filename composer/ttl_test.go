@@ -19,8 +19,7 @@ func TestTheTTLIsAsLongAsEventsAllow(t *testing.T) {
 	moving := w.reconcile().Request
 	w.settle()
 	settled := w.reconcile().Request
-	w.failing = []string{"infra.assets"}
-	w.apply(hello("web:1", versioned))
+	w.apply("app: {imaeg: x}")
 	stuck := w.reconcile().Request
 
 	openBreaker := func(r *composer.Request) {
