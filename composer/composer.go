@@ -1,8 +1,3 @@
-// Package composer is Purlin's pure core. Package expand turns a claim into
-// a graph; Advance, here, compares that graph with a cluster and says what to
-// send next. The function, the command line and the tests all run this code.
-//
-// Nothing here does I/O, reads a clock or draws a random number: the same Request gives the same Response.
 package composer
 
 import (

@@ -29,7 +29,7 @@ const (
 )
 
 // Annotations on every object of a node. They are a stored format, which
-// docs/architecture.md describes.
+// the documentation of package composer describes.
 const (
 	// AnnotationRecord says, in JSON, which release the object belongs to.
 	AnnotationRecord = Group + "/record"

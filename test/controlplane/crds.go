@@ -107,7 +107,7 @@ var (
 
 var realCRDs = tools.Upstream{
 	Variable: "PURLIN_CRDS", Default: "crds",
-	Contents: "a folder with the CRDs from the repositories of tofu-controller and Liqo, as docs/testing.md shows",
+	Contents: "a folder with the CRDs from the repositories of tofu-controller and Liqo, as CONTRIBUTING.md shows",
 }
 
 // crdFiles returns the paths of some of those CRDs. A test never falls back to the

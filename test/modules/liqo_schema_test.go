@@ -25,7 +25,7 @@ func TestLiqoModulesAgreeWithTheProviderSchema(t *testing.T) {
 	g := NewWithT(t)
 	path, err := tools.Upstream{
 		Variable: "PURLIN_LIQO_SCHEMA", Default: "liqo-provider-schema.json",
-		Contents: `a file with what "tofu providers schema -json" prints for the provider liqotech/liqo, as docs/testing.md shows`,
+		Contents: `a file with what "tofu providers schema -json" prints for the provider liqotech/liqo, as CONTRIBUTING.md shows`,
 	}.Path()
 	g.Expect(err).NotTo(HaveOccurred())
 	data, err := os.ReadFile(path)

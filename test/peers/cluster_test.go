@@ -68,7 +68,7 @@ func checkPrograms() error {
 	}
 	for _, path := range paths {
 		if _, err := os.Stat(path); err != nil || !filepath.IsAbs(path) {
-			return fmt.Errorf("cannot find %s: set LIQO_BIN and LIQO_CHART to absolute paths, as docs/testing.md shows", path)
+			return fmt.Errorf("cannot find %s: set LIQO_BIN and LIQO_CHART to absolute paths, as CONTRIBUTING.md shows", path)
 		}
 	}
 	return nil

@@ -1,5 +1,5 @@
 // Package peers tests Purlin with real Liqo, between real clusters that run real pods. No registry serves Liqo's
-// programs, so the tests need the tags e2e and liqo, and take the programs by path, as docs/testing.md shows.
+// programs, so the tests need the tags e2e and liqo, and take the programs by path, as CONTRIBUTING.md shows.
 //
 // Liqo 1.2.0 comes from its chart, on a home cluster and three peers, each with a real node. The tests show that:
 //
@@ -23,4 +23,8 @@
 //
 // CI runs test/liqo in their place. Its stand-in for Liqo has no pod webhook and no storage, and must go through the
 // states that test/liqo/testdata/trace.yaml records from the real one.
+//
+// Each cluster has its own API server, CA, DNS, registry and real node. The control planes share the test's network
+// namespace, which routes between those of the nodes and has no way out. A packet filter there cuts a peer off.
+// Liqo's telemetry is not installed.
 package peers

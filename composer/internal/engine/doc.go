@@ -22,4 +22,37 @@
 //
 // The only memory is the cluster: a record on each object, and the claim's
 // status. Losing the status costs a wait, and nothing else.
+//
+// # Why it is built this way
+//
+// Holding. Crossplane also removes the fields that a function omits. So each
+// object carries the manifest that was last released, and to hold it is to send
+// that again. It goes with the resourceVersion that it was read at, so that a
+// stale read cannot undo a release. The API server ignores that version once the
+// object is gone, so one that someone deletes while it is held can come back.
+//
+// The last healthy release. tofu-controller and Flux drop Ready on every periodic
+// run. So status.nodes[].passed remembers which release of which objects passed.
+//
+// Checks. They share no state and all read the same Change, as `purlin diff`
+// does. So their order does not matter, and the gravest finding decides.
+//
+// Timers. Crossplane's circuit breaker opens during an ordinary rollout, and then
+// drops events. So a response asks for the next call: soon while anything moves
+// or the breaker is open, later when the claim is stuck, and rarely once it has
+// settled. report.go has the intervals.
+//
+// No clock in what is stored. Deadlines count from the time that the API server
+// recorded for Crossplane's last change, and a canary's pause is its
+// minReadySeconds. So replicas of the function agree.
+//
+// Generated secrets. Entropy comes with the request, as the clock does. A draw
+// goes only into its own immutable Secret, which is first looked up by name, and
+// only the stored value is ever used. So a lost or repeated response does no harm.
+//
+// Staged removal. Dropping a Usage releases it at once, and dropping an object
+// that a Usage names wedges the claim. So a dependant goes first, then its Usage,
+// and then what it used. Only the Usage of a pinned source replays a deletion,
+// since a replay could destroy an object that is still wanted. A retained object
+// outlives its claim, so it holds no Usage on the claim's other objects.
 package engine

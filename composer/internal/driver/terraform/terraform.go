@@ -1,5 +1,3 @@
-// Package terraform drives a module through tofu-controller: which plans may be
-// applied, whose state it is, and what the controller's status really says.
 package terraform
 
 import (
