@@ -35,6 +35,8 @@ var (
 		"tofu":                    {"opentofu", []string{"opentofu=1.11.5"}},
 		"cue":                     {"cue", []string{"cue=0.16.1"}},
 		"golangci-lint":           {"golangci-lint", []string{"golangci-lint=2.12.2"}},
+		"actionlint":              {"actionlint", []string{"actionlint=1.7.12"}},
+		"shellcheck":              {"shellcheck", []string{"shellcheck=0.11.0"}},
 		"moto_server":             awsEnv,
 	}
 )

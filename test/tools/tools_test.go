@@ -23,7 +23,7 @@ func TestPath(t *testing.T) {
 		"a program on PATH wins":             {name: "tofu", path: filepath.Join(bin, "tofu")},
 		"a crossplane on PATH is not taken":  {name: "crossplane", err: "cannot build crossplane"},
 		"a missing micromamba is explained":  {name: "etcd", err: "micromamba is not on PATH"},
-		"an unknown name lists the programs": {name: "etdc", err: "choose from coredns, crossplane, "},
+		"an unknown name lists the programs": {name: "etdc", err: "choose from actionlint, coredns, "},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
