@@ -23,7 +23,8 @@ func TestDemo(t *testing.T) {
 	g := NewWithT(t)
 	binary, out := filepath.Join(t.TempDir(), "demo"), gbytes.NewBuffer()
 	g.Expect(exec.CommandContext(t.Context(), "go", "build", "-o", binary, ".").CombinedOutput()).To(BeEmpty())
-	demo := exec.CommandContext(t.Context(), binary)
+	picture := filepath.Join(t.TempDir(), "rollout.svg")
+	demo := exec.CommandContext(t.Context(), binary, "-picture", picture)
 	demo.Stdout, demo.Stderr = out, out
 	demo.Cancel = func() error { return demo.Process.Signal(os.Interrupt) }
 	g.Expect(demo.Start()).To(Succeed())
@@ -37,6 +38,7 @@ func TestDemo(t *testing.T) {
 	address := regexp.MustCompile(`http://127\.0\.0\.1:\d+\n`)
 	g.Eventually(out, 30*time.Minute, time.Second).Should(gbytes.Say(address.String()))
 	g.Expect(string(out.Contents())).To(MatchRegexp(`(?s)app +Waiting.*gitea in team-a: Ready.*Releasing.*app +Held.*gitea in team-a: Ready`))
+	expectMigrationFirst(g, observedIn(g, picture))
 
 	url := address.Find(out.Contents())
 	g.Eventually(func() (string, error) {
