@@ -66,7 +66,11 @@ func TestRelease(t *testing.T) {
 	t.Run("the archive has the licence, and all that its pages link to", func(t *testing.T) {
 		g := NewWithT(t)
 		g.Expect(read(g, filepath.Join(dir, "LICENSE"))).To(ContainSubstring("Apache License"))
-		g.Expect(linkTargets(g, dir)).To(And(ContainElement(filepath.Join(dir, "docs/install.md")), HaveEach(BeAnExistingFile())))
+		linked := linkTargets(g, dir)
+		g.Expect(linked).To(ContainElement(filepath.Join(dir, "docs/install.md")))
+		for _, path := range linked {
+			g.Expect(path).To(BeAnExistingFile())
+		}
 	})
 	t.Run("the Function holds the archive's binary", func(t *testing.T) {
 		g := NewWithT(t)
