@@ -37,10 +37,9 @@
 // Checks. They share no state and all read the same Change, as `purlin diff`
 // does. So their order does not matter, and the gravest finding decides.
 //
-// Timers. Crossplane's circuit breaker opens during an ordinary rollout, and then
-// drops events. So a response asks for the next call: soon while anything moves
-// or the breaker is open, later when the claim is stuck, and rarely once it has
-// settled. report.go has the intervals.
+// Timers. Events drive a claim, and a wait for time alone asks for a call when it ends.
+// Purlin polls only while Crossplane may miss an event, as when its circuit breaker has
+// opened during a rollout. ttl.go has the intervals.
 //
 // No clock in what is stored. Deadlines count from the time that the API server
 // recorded for Crossplane's last change, and a canary's pause is its
