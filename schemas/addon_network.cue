@@ -1,22 +1,52 @@
 package std
 
-// An add-on that writes a NetworkPolicy for each workload, from who calls whom.
+// This add-on writes one NetworkPolicy for each workload, job and in-cluster entry, from who calls whom in the claim. It
+// admits these callers:
+//
+// - A workload that refers to `$(workers.cart.address)`, or to its host or a port, also by inheritance, reaches the ports of
+//   `workers.cart`.
+// - A workload that refers to an output of `infra.db`, or has `access` to it, reaches the ports of that entry's pods, or of
+//   its companions'.
+// - A workload with `dependsOn` reaches the ports of those nodes. The app's `dependsOn` also counts for what inherits from
+//   the app, and for each migration.
+// - A `Verify` job reaches the ports of the app and the workers, and of their canaries.
+// - The namespace's Terraform runners reach the ports of a node that a module refers to or depends on.
+// - The workloads of each claim in an entry's `shareWith` reach the ports of that entry. A claim that is taken out of
+//   `shareWith` is cut off, even if its pods still use the entry.
+// - Anyone reaches a port with `expose`, and a workload's own pods reach each other on any port.
+// - If `manifests` call a workload, every pod of the namespace that belongs to no claim may call it.
+//
+// A policy's name ends in a digest of its rules, and policies add up. A release makes the new one before any pod changes.
+// The old one stays until every workload is healthy at its wanted revision and its old pods have stopped, so it outlasts a
+// rollback. This also holds for the NetworkPolicies of other add-ons. An old policy follows a port by its name or its
+// number. If two releases change both while a caller that no longer refers to the port is still held, that caller's pods
+// lose it.
+//
+// Turning the add-on on rolls no pod. Running pods are isolated once they all are at their wanted revision. Until then the
+// claim is not Ready, and the node says `addOns waits for app before it isolates the pods that are running`. Turning it off
+// removes the policies at once.
+//
+// An entry's policy selects the pods of its `Main` object. The policy of a retained entry goes when its claim is deleted. A
+// type's own NetworkPolicy adds to these, and a rule in it that admits everyone is narrowed to the claim and those that it
+// shares the entry with. So all of a claim's pods can reach its local bucket, which asks them for a key.
 #NetworkPolicies: #AddOn & {
 	#workload: _
 
 	description: *"Each workload takes connections only from those that refer to it, or depend on it." | string
 
-	// Each is a list of peers, as in a NetworkPolicy's `from`. An empty one admits nobody.
-	// As a definition, it refuses a misspelt key.
+	// Each setting is a list of peers, as in a NetworkPolicy's `from`. An empty list admits nobody.
 	settings: #settings
+	// What an environment may put in `settings`. As a definition, it refuses a misspelt key.
 	#settings: {
 		// The ingress controllers or Gateways, which reach the ports that have a route.
 		routes!: [...{...}]
-		// Prometheus, which reaches the ports that have metrics.
+		// Prometheus, which reaches the port of `metrics`, or of the `prometheus.io` annotations.
 		metrics!: [...{...}]
-		// Whoever else may reach every port that a workload declares.
+		// Whoever else may reach the ports of every workload and entry. A route that an add-on makes does not count as the
+		// workload's, so list its controller here.
 		others?: [...{...}]
-		// Where calls from Liqo peers come from. No policy reaches a pod there, so without it no pod may leave.
+		// The addresses that calls from Liqo peers have. No policy reaches a pod on a peer, so without this a workload that
+		// may leave the cluster is refused.
 		liqoPeers?: [...{...}]
 	}
 

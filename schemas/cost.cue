@@ -7,7 +7,18 @@ import (
 )
 
 #Environment: {
-	// What each type costs here, by type: one number for any entry and month, or the numbers that its #monthlyPrice reads.
+	// What each type costs each month: one number for any entry, or the numbers that the type's `#monthlyPrice` reads.
+	//
+	// The built-in types read these:
+	//
+	// - `postgres` costs `size.<size>`, plus `storageGiB` for each GiB of `storage`. Both stand under `singleAZ` or
+	//   `multiAZ`.
+	// - `redis` costs `size.<size>`.
+	// - `volume` costs `storageGiB.<class>` for each GiB. Without a `storageClass`, the class is `default`.
+	// - `random` costs 0, and so does an entry of an empty type that has no price.
+	//
+	// A `ref` is paid for by its owner. An entry that is removed and retained leaves the claim's total, but `purlin diff`
+	// shows no saving, because what it made stays.
 	rates: [string]: _
 	// What the rates are in, such as EUR. It is only shown.
 	currency: *"" | =~"^[A-Za-z]{1,16}$"
@@ -17,7 +28,8 @@ import (
 	// The environment's rates for this type. Declare `#rates: _` in a type to use them.
 	#rates: _
 
-	// What an entry costs each month. It is unknown if it needs a rate that is not there, or a wired parameter.
+	// What an entry costs each month. The formula may read `#rates`, `#params`, `#env` and `#node`. The price is unknown if
+	// it needs a missing rate or a wired parameter, or if it gives a negative number or none.
 	#monthlyPrice: _
 }
 
