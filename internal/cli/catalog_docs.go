@@ -8,6 +8,7 @@ import (
 	"github.com/purlin-dev/purlin/internal/authoring/catalogfile"
 	"github.com/purlin-dev/purlin/internal/authoring/reference"
 	"github.com/purlin-dev/purlin/internal/cli/spell"
+	"github.com/purlin-dev/purlin/schemas"
 )
 
 func newCatalogDocs() *cobra.Command {
@@ -15,7 +16,8 @@ func newCatalogDocs() *cobra.Command {
 		Use:   "docs [CATALOG] --out DIR",
 		Short: "Write a catalog's reference pages and editor schema",
 		Long: `Write Markdown pages on every field, type and environment of a catalog, and a
-JSON Schema for editors. The text comes from the catalog's comments.
+JSON Schema for editors. The text comes from the catalog's comments. For
+builtin it also writes catalog.md, on the fields that a catalog's author sets.
 
 A generated page in DIR whose subject is gone is removed. Other files stay.`,
 		Example: "  purlin catalog docs platform --out docs/reference",
@@ -24,13 +26,18 @@ A generated page in DIR whose subject is gone is removed. Other files stay.`,
 	out := cmd.Flags().String("out", "", "the folder to write to")
 	_ = cmd.MarkFlagRequired("out") // The flag was just added.
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		c, err := catalogfile.Load(cmd.Context(), *location)
+		c, own, err := catalogfile.Open(cmd.Context(), *location)
 		if err != nil {
 			return err
 		}
 		files, err := reference.Generate(c)
 		if err != nil {
 			return err
+		}
+		if own == nil { // The built-in catalog is the library.
+			if files[reference.LibraryFile], err = reference.Library(schemas.Library()); err != nil {
+				return err
+			}
 		}
 		paths, err := reference.Write(*out, files)
 		if err != nil {

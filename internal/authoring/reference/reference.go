@@ -1,4 +1,5 @@
 // Package reference writes a catalog's manual for app teams: Markdown pages, and a JSON Schema for editors.
+// It also writes the page on the library, for a catalog's authors.
 package reference
 
 import (
