@@ -28,17 +28,24 @@ func newCatalogTest() *cobra.Command {
 		Short: "Check a catalog, its modules and its sample claims",
 		Long: `Check a catalog, with no cluster, network or credentials.
 
-  Each type is expanded in every environment that offers it.
+  The catalog must load, with no misspelt key.
+  Each type is expanded for the least claim that uses it, in every environment
+  that offers it. Its health rules and outputs must be able to hold.
   Each claim in tests/NAME.yaml must be valid, or give what NAME.want.yaml says:
     objects: parts that some object must have
     absent:  parts that none may have
     errors:  a piece of the text of each error
+  In a part, name only what matters: the object's maps may have more keys, and
+  its lists more items. A claim that needs its Namespace has it in its own file.
   Each module that is at hand must declare the variables that it is given, get
   those that it requires, and have the outputs, no more sensitive than stated.
+  Each of its providers needs an exact version, or an entry in its
+  .terraform.lock.hcl. The modules that it calls are not read.
   With tofu or terraform on PATH, the values must also pass the variables' own
-  types and validations.
+  types and validations. Resources are not planned: "purlin plan" does that.
 
-A source of modules is at hand if the catalog has a folder of its name.`,
+A source of modules is at hand if the catalog has a folder of its name, or if
+--modules gives one. What cannot be checked is listed as skipped.`,
 		Example: `  purlin catalog test platform
   purlin catalog test platform --modules acme=../terraform`,
 	}

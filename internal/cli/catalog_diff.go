@@ -33,13 +33,32 @@ func newCatalogDiff() *cobra.Command {
 		Short: "Show what a new version of a catalog does to stored claims",
 		Long: `Compare two versions of a catalog. Each is a folder, a pushed package or builtin.
 
-A change is breaking if a claim that OLD accepts could be refused, pruned or
-held; changing if such a claim may get other objects, as from a new default or
-an edited module; and otherwise compatible. It exits with 1 on a breaking change.
+It gives each change a level, and exits with 1 if any is breaking.
 
-What a changed template does shows only with --claims, which lists the claims
-that would change, restart or lose something, with an effect that several share
-shown once. It exits with 1 if any of them would be refused or lose something.`,
+  breaking    A claim that OLD accepts could be refused, pruned or held. For
+              example, a field, type or output is removed, a constraint is
+              narrower, a floor rises, a condition on parameters or an entry of
+              problems is new or different, a new default breaks a policy, two
+              environments share a namespace, the runner takes a Secret's name,
+              or a backend moves.
+  changing    Such a claim may get other objects or a warning. For example, a
+              policy is new or stricter, a default, value, rate or module folder
+              differs, a module is edited, an output is new, or a guard in
+              replaces comes or goes.
+  compatible  Anything else, such as a policy that only warns, or a new optional
+              field, type or environment.
+
+Types, enums, bounds, lengths and patterns are compared by meaning. Any other
+constraint is compared by its text, so a rewritten one counts as breaking. It
+prints "no change" only if the CUE files and their modules are the same.
+
+Each edited module is named with its types and, with --claims, its entries.
+"purlin plan" shows what the edit does.
+
+What a changed template does, as after "catalog init --refresh", shows only with
+--claims. That lists the claims that would change, restart or lose something,
+and shows an effect that several share once. It exits with 1 if any of them
+would be refused or lose something. With --allow-breaking, only that counts.`,
 		Example: `  purlin catalog diff registry.example.com/p/configuration-purlin:v1.0.0 platform
   kubectl get appwithinfras -A -o yaml | purlin catalog diff old new --claims -`,
 		Args: needsArgs(2, "OLD and NEW, two catalogs"),

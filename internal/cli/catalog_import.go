@@ -15,13 +15,38 @@ func newCatalogImport() *cobra.Command {
 		Short: "Add a Terraform module to a catalog as a type",
 		Long: `Add the Terraform module in the folder MODULE to a catalog, as a type.
 
-Variables become parameters, with their types, defaults, descriptions and
-simple validations; names become camelCase. What could not be carried over is
-listed. Nothing is run or downloaded.
-
 It writes zz_generated_TYPE.cue, which every import replaces, and once
-type_TYPE.cue, which is yours. The module is copied into the catalog's modules
-folder, unless it lies there or --source names the Flux source that holds it.`,
+type_TYPE.cue, which is yours. Nothing is run or downloaded.
+
+Variables become parameters, and what could not be carried over is listed:
+
+  Names        Those of variables, outputs and object attributes become
+               camelCase, and are mapped back exactly. Map keys stay.
+  Types        All are carried over, with optional(), maps, sets and any.
+  Defaults     One that is null, nested or holds "$(" is left to the module.
+               "#defaults: memoryMb: 2048" in your file replaces one.
+  nullable     It is not carried over. The API server drops a null from a claim,
+               so the claim gets the default, as with nullable = false.
+  sensitive    Such an output stays in Secrets, and such a parameter can only
+               be wired.
+  validation   Enums, ranges, lengths and patterns are carried over. Terraform
+               still checks the rest.
+
+The module runs as a root module, so it needs its provider blocks, or providers
+that the runner's environment can configure.
+
+It is copied into the catalog's modules folder. One that lies there already is
+imported in place, as a module that calls ../ must be. For a module that you
+keep elsewhere, give --source and --path, and list that source in each
+environment.
+
+The copy may hold your edits, so no import overwrites it. To take a new version
+of the module, remove the copy and import again, or update the copy and import
+it in place. type_TYPE.cue and the --only list stay.
+
+The copy leaves out .git, .terraform, state, plans, .env files and .tfvars
+files. It keeps terraform.tfvars, *.auto.tfvars and their JSON forms, because
+Terraform reads those by itself. One that sets a sensitive variable is refused.`,
 		Example: `  purlin catalog import terraform/redis --name redis --catalog platform
   purlin catalog import platform/modules/redis --name redis --catalog platform \
     --only memory_mb,subnet_ids`,

@@ -17,7 +17,8 @@ and a sample claim. No file is overwritten.
 
 The library, purlin.dev/std, is copied into cue.mod/pkg. So "cue vet" and the
 CUE language server work, and a new Purlin changes no claim until --refresh
-replaces that copy.`,
+replaces that copy. A catalog with no copy uses this binary's library, and
+"purlin package" always puts one in the Composition.`,
 		Example: `  purlin catalog init platform
   purlin catalog init --refresh platform`,
 		Args: needsArgs(1, "DIR, the catalog's folder"),

@@ -16,7 +16,16 @@ func newComponent() *cobra.Command {
 		GroupID: groupClaims,
 		Short:   "Write a Kustomize Component for the images and names in claims",
 		Long: `A kustomization that includes the Component gives its images, and the names of
-its generated Secrets and ConfigMaps, to these claims. They need not pass vet yet.`,
+its generated Secrets and ConfigMaps, to these claims. They need not pass vet yet.
+It also works for every overlay above that kustomization.
+
+Kustomize has no wildcard for the keys of a map, so run this again when a claim
+gets a new worker, job, container, route or volume.
+
+A generated name reaches envFrom, volumes, imagePullSecrets and tlsSecret.
+Kustomize cannot change a name inside text, so give the generator behind a
+$(secrets.NAME.KEY) the option disableNameSuffixHash. A change to that Secret
+still rolls the pods.`,
 		Example: `  purlin component apps/ --out components/claims
   kustomize build overlays/dev | purlin component - --out components/claims`,
 		Args: needsPaths,

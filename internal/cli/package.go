@@ -35,8 +35,10 @@ func newPackage() *cobra.Command {
   render/         what "crossplane render" needs besides the Composition
   tenants/        with --tenant, what a namespace needs to run Terraform
 
-Every claim of a channel gets a version as soon as it is applied. With --channel
-none, no claim does until "purlin rollout start" moves it.
+Each version of a catalog is a revision of the one Composition. Its name is the
+--tag, or else a digest of the catalog, which is printed. Every claim of the
+version's channel gets it as soon as it is applied. With --channel none, no
+claim does until "purlin rollout start" moves it.
 
 With --registry and --tag it also builds, with no container engine:
 
@@ -44,6 +46,7 @@ With --registry and --tag it also builds, with no container engine:
   install/        the objects that have Crossplane install the first two
 
 --push uploads them, with the credentials that "docker login" stores.
+A source of modules leaves out the files that "purlin catalog import" does.
 
 The Function holds this very binary, which must then be a static one for Linux
 on amd64. --function names others: a binary for amd64 and one for arm64, or a

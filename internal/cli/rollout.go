@@ -24,7 +24,20 @@ begins once the one before is Ready, and too many failures stop it.
 
 Its state is in the cluster. start, resume and undo drive it until it ends, and
 may be interrupted and run again anywhere. They take the ClusterRole
-purlin:rollout.`,
+purlin:rollout, through a ClusterRoleBinding. That role cannot approve a plan.
+
+A rollout writes these:
+
+  The ConfigMap purlin-rollout in purlin-system holds the two versions, the
+  flags, the phase and the wave. rbac/rollout.yaml makes it, and the role.
+
+  From its move to the rollout's end, each claim is pinned with
+  compositionUpdatePolicy: Manual and the new compositionRevisionRef. Its
+  annotation platform.purlin.dev/rollout says how it stood before.
+
+  At the end, the new revision of the Composition gets the label of the stable
+  channel, and all others lose it. So applying an older Composition again moves
+  no claim.`,
 		Example: `  purlin rollout start v2.0.0 --wave '*-dev' --wave '*-staging'
   purlin rollout status
   purlin rollout undo`,
@@ -60,10 +73,10 @@ func addPlanFlags(cmd *cobra.Command) func(*rollout.Plan) {
 	var waves []string
 	given, f := rollout.DefaultPlan(), cmd.Flags()
 	f.StringArrayVar(&waves, "wave", nil, "the `PATTERNS` of a wave's namespaces, with commas; repeatable")
-	f.IntVar(&given.MaxFailures, "max-failures", given.MaxFailures, "how many claims may fail before it stops")
+	f.IntVar(&given.MaxFailures, "max-failures", given.MaxFailures, "how many claims may fail, in all waves together")
 	f.IntVar(&given.Parallel, "parallel", given.Parallel, "how many claims move at once")
 	f.DurationVar(&given.Soak.Duration, "soak", given.Soak.Duration, "how long to watch a wave once it is Ready")
-	f.DurationVar(&given.ClaimTimeout.Duration, "claim-timeout", given.ClaimTimeout.Duration, "how long a claim may be Progressing")
+	f.DurationVar(&given.ClaimTimeout.Duration, "claim-timeout", given.ClaimTimeout.Duration, "how long a claim may be Progressing before it fails")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		for _, wave := range waves {
 			given.Waves = append(given.Waves, strings.Split(strings.ReplaceAll(wave, " ", ""), ","))
@@ -90,13 +103,23 @@ func newRolloutStart() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "start VERSION --wave PATTERNS...",
 		Short: "Begin a rollout, and drive it to its end",
-		Long: `Start moves claims to VERSION, wave by wave. The namespaces that no --wave
-matches go last. Then VERSION becomes that of the stable channel, so new claims
-get it too. It exits with 0 once the channel has VERSION, and with 1 if the
-rollout stops, or someone undoes it.
+		Long: `Start moves claims to VERSION, wave by wave. A namespace is in the first --wave
+that matches it, and the others go last. A pattern that matches no namespace is
+refused. A claim that is created meanwhile starts at the old version, and moves
+once its wave has begun.
 
-To run it again continues the rollout, with any flags that are given. With
---replace, the version that an unfinished rollout started from undoes that one.`,
+After the last wave, VERSION becomes that of the stable channel, so new claims
+get it too. If no version is in that channel, as in a cluster that was rebuilt
+from Git, that happens at once. It exits with 0 once the channel has VERSION,
+and with 1 if the rollout stops, or someone undoes it.
+
+To run it again continues the rollout, with any flags that are given.
+
+A cluster has one rollout at a time. Another VERSION takes the place of a
+rollout that has stopped or, with --replace, of any. Claims that had moved stay
+there until their wave comes again, and undo returns them to the version before
+both. With --replace, the version that an unfinished rollout started from undoes
+that rollout.`,
 		Example: `  purlin rollout start v2.0.0 --wave '*-dev' --wave '*-staging' --max-failures 2`,
 		Args: cobra.MatchAll(needsArgs(1, "the VERSION of a catalog, such as v2.0.0"), func(_ *cobra.Command, args []string) error {
 			if args[0] == "" || len(validation.IsValidLabelValue(args[0])) > 0 {
@@ -140,8 +163,9 @@ func newRolloutUndo() *cobra.Command {
 		Short: "Give every claim the version that it had",
 		Long: `Undo takes back the last rollout, finished or not, for all its claims at once.
 Each Terraform plan is read as any other, so one that would destroy what the new
-version made waits for approval. It exits with 1 if a claim that it took back
-has failed or waits so.`,
+version made waits for approval. A claim that has begun to use a new parameter
+is Invalid, and keeps what it has. Undo waits for the claims. It names each one
+that has failed or waits for approval, and then exits with 1.`,
 		Args: cobra.NoArgs,
 	}, func(ctx context.Context, c rolloutCommand, _ []string) error {
 		state, err := c.Rollout().Undo(ctx)
@@ -166,7 +190,29 @@ func newRolloutStatus() *cobra.Command {
 	return withRollout(&cobra.Command{
 		Use:   "status",
 		Short: "Show each wave, and the claims that are in the way",
-		Args:  cobra.NoArgs,
+		Long: `Status shows each wave, and the claims that are in the way. It changes nothing.
+
+A wave waits for these claims:
+
+  Pending           It has not moved yet. One that is in the middle of a release
+                    moves when that ends, or after --claim-timeout.
+  Moving            It has moved, and is Progressing.
+  AwaitingApproval  A change needs a person. The wave waits with no time limit.
+
+It goes on past these:
+
+  Ready             It is Ready at the new version and its current generation.
+  Failed            It is Failed, Invalid or Degraded, has timed out, or has
+                    lost its pin. More than --max-failures stop the rollout.
+  Excused           It was not Ready before it moved, and no other node has
+                    broken since. Or it has crossplane.io/paused.
+  Skipped           It is pinned by hand, or follows another channel. The
+                    rollout never touches it.
+
+Claims of earlier waves are watched to the end, so one that fails late counts
+too. If a wave has only excused claims, nothing shows that the version works,
+so they count as failed, unless the wave is the last.`,
+		Args: cobra.NoArgs,
 	}, func(ctx context.Context, c rolloutCommand, _ []string) error { return c.status(ctx) })
 }
 
