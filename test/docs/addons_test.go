@@ -1,25 +1,27 @@
 package docs_test
 
 import (
-	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/purlin-dev/purlin/test/docs/page"
 )
 
-func TestTheAddOnsInTheManualWorkTogether(t *testing.T) {
+// catalogOf returns a workspace with a new catalog, platform, and the files that a page has its reader save.
+func catalogOf(t *testing.T, name string) string {
 	g, dir := NewWithT(t), workspace(t)
-	const start = `package catalog
-import "purlin.dev/std"
-std.#Catalog
-workloads: std.workloads
-environments: prod: namespaces: ["*"]
-`
-	text := start + strings.Join(blocks("cue", read(t, filepath.Join(root, "docs/add-ons.md"))), "")
-	g.Expect(os.Mkdir(filepath.Join(dir, "platform"), 0o700)).To(Succeed())
-	g.Expect(os.WriteFile(filepath.Join(dir, "platform", "catalog.cue"), []byte(text), 0o600)).To(Succeed())
+	out, err := shell(dir, "purlin catalog init platform", "")
+	g.Expect(err).NotTo(HaveOccurred(), out)
+	for _, block := range page.Blocks(read(t, filepath.Join(root, "docs", name))) {
+		g.Expect(block.Save(dir)).To(Succeed())
+	}
+	return dir
+}
+
+func TestTheAddOnsInTheManualWorkTogether(t *testing.T) {
+	g, dir := NewWithT(t), catalogOf(t, "add-ons.md")
 	for command, shown := range map[string][]string{
 		"purlin render examples/store --catalog platform":   {"kind: NetworkPolicy", "kind: VerticalPodAutoscaler", "name: log-shipper", "priorityClassName: batch"},
 		"purlin simulate examples/store --catalog platform": {"addOns"},

@@ -2,8 +2,10 @@ package docs_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -21,26 +23,23 @@ import "purlin.dev/std"
 std.#Catalog
 workloads: std.workloads
 environments: onprem: {namespaces: ["*"], values: region: "eu-west-1"}
+types: {postgres: std.types.postgres, network: std.types.network}
 `
 
 // typesCatalog returns a catalog of the examples in the page on types.
 func typesCatalog(t *testing.T) string {
-	return catalogHead + strings.Join(blocks("cue", read(t, filepath.Join(root, "docs/types.md"))), "")
+	examples := strings.Join(blocks("cue", read(t, filepath.Join(root, "docs/types.md"))), "")
+	return catalogHead + strings.ReplaceAll(examples, "package catalog\n", "")
 }
 
 func TestTheExampleTypesWorkInEveryCommand(t *testing.T) {
 	const head = "apiVersion: platform.purlin.dev/v1alpha1\nkind: AppWithInfra\nmetadata: {name: shop, namespace: a}\nspec:\n"
-	const infra = "  infra: {files: {objectBucket: {}}, db: {pgCluster: {}}, rds: {postgres: {}}, net: {network: {cidr: 10.0.0.0/16}}}\n"
-	var fields string
-	for _, block := range blocks("yaml", read(t, filepath.Join(root, "docs/workloads.md"))) {
-		if strings.HasPrefix(block, "envFrom:") {
-			fields = "    " + strings.ReplaceAll(strings.TrimSpace(block), "\n", "\n    ") + "\n"
-		}
-	}
+	const infra = "  infra: {db: {pgCluster: {}}, rds: {postgres: {}}, net: {network: {cidr: 10.0.0.0/16}}}\n"
+	const fields = "    volumes: {db: {mountPath: /etc/db, secret: $(infra.db.secretName)}}\n"
 	dir := t.TempDir()
 	for name, text := range map[string]string{
 		"new/c.cue": typesCatalog(t),
-		"old/c.cue": catalogHead + "types: {postgres: std.types.postgres, network: std.types.network}\n",
+		"old/c.cue": catalogHead,
 		"shop.yaml": head + infra + "  workers: {w: {envFrom: {secrets: [$(infra.rds.secretName)]}}}\n  app:\n    image: shop:1\n    env: {V: $(infra.net.vpcId)}\n" + fields,
 		"less.yaml": head + "  app: {image: 'shop:1'}\n",
 		"net.yaml":  head + "  app: {image: 'shop:1'}\n  infra: {net: {network: {cidr: 10.0.0.0/16}, deletionPolicy: Delete}}\n",
@@ -54,16 +53,16 @@ func TestTheExampleTypesWorkInEveryCommand(t *testing.T) {
 		command string
 		want    OmegaMatcher
 	}{
-		"CatalogTest": {"purlin catalog test new", And(has("type objectBucket"), has(" 0 failed"))},
-		"Render":      {"purlin render shop.yaml --catalog new", And(has("externalName: $(infra.rds.host)"), has("copy-of: $(infra.db.secretName)"))},
-		"Simulate":    {"purlin simulate shop.yaml --catalog new", And(has("infra.rds.objects"), has("all 7 nodes are ready"))},
+		"CatalogTest": {"purlin catalog test new", And(has("type pgCluster"), has(" 0 failed"))},
+		"Render":      {"purlin render shop.yaml --catalog new", And(has("PGHOST: $(infra.rds.host)"), has("copy-of: $(infra.db.secretName)"))},
+		"Simulate":    {"purlin simulate shop.yaml --catalog new", And(has("infra.rds.objects"), has("all 6 nodes are ready"))},
 		"Diff":        {"purlin diff net.yaml less.yaml --catalog new", And(has("- infra.net"), has("0 to destroy"))},
 		"CatalogDocs": {
 			"purlin catalog docs new --out docs && cat docs/types/network.md docs/types/postgres.md",
 			And(has("In onprem it makes nothing, and has no value for `subnetIds`."), has("`infra.<key>.objects`, with `Secret`")),
 		},
-		"CatalogDiff":     {"purlin catalog diff old new", And(has("companions.alias"), has(`to "network (empty)", which is refused`))},
-		"CatalogDiffBack": {"purlin catalog diff new old", And(has("gives up its Service"), has("it is no longer empty"))},
+		"CatalogDiff":     {"purlin catalog diff old new", And(has("companions.login"), has(`to "network (empty)", which is refused`))},
+		"CatalogDiffBack": {"purlin catalog diff new old", And(has("gives up its Secret"), has("it is no longer empty"))},
 	} {
 		t.Run(name, func(t *testing.T) {
 			out, _ := shell(dir, tc.command, "") // A diff that finds something exits with 1.
@@ -100,6 +99,36 @@ func TestTheCloudNativePGRuleWaitsForAnUpgrade(t *testing.T) {
 			live.Set(tc.value, "status", tc.field)
 			g.Expect(composer.Probe(object.Health.Healthy, live, known)).To(Equal(tc.healthy))
 			g.Expect(composer.Probe(object.Health.Failed, live, known)).To(Equal(tc.failed))
+		})
+	}
+}
+
+// Each row of the table of rules is tried with a claim that meets it, and with one that does not.
+func TestTheRulesInTheManualMeanWhatItSays(t *testing.T) {
+	text := read(t, filepath.Join(root, "docs/policies.md"))
+	for scope, tc := range map[string]struct{ spec, good, bad string }{
+		"types":                {"infra: {b: {bucket: {versioning: %s}}}", "true", "false"},
+		"infra":                {"infra: {b: {bucket: {}, approval: %s}}", "Manual", "Auto"},
+		"jobs":                 {"jobs: {j: {when: Once, image: %s}}", "ghcr.io/acme/j", "example.com/j"},
+		"workloads: resources": {"app: {image: a, resources: {%s}}", "limits: {memory: 512Mi}", ""},
+		"workloads: pool?":     {"app: {image: a, %s}", "port: 80", "pool: amd64"},
+	} {
+		t.Run(scope, func(t *testing.T) {
+			g, dir := NewWithT(t), t.TempDir()
+			rule := regexp.MustCompile("(?m)^\\| `(" + regexp.QuoteMeta(scope) + ": .*?)` \\|").FindStringSubmatch(text)
+			g.Expect(rule).To(HaveLen(2))
+			policy := `types: bucket: std.types.bucket
+				environments: onprem: pools: amd64: {}
+				environments: onprem: policy: p: {message: "no", require: ` + rule[1] + "}"
+			g.Expect(os.WriteFile(filepath.Join(dir, "c.cue"), []byte(catalogHead+policy), 0o600)).To(Succeed())
+			vet := func(value string) (string, error) {
+				return shell(dir, "purlin vet - --catalog .",
+					"{apiVersion: platform.purlin.dev/v1alpha1, kind: AppWithInfra, metadata: {name: shop}, spec: {"+fmt.Sprintf(tc.spec, value)+"}}")
+			}
+			out, err := vet(tc.good)
+			g.Expect(err).NotTo(HaveOccurred(), out)
+			out, _ = vet(tc.bad)
+			g.Expect(out).To(ContainSubstring("(policy p of environment onprem)"))
 		})
 	}
 }
