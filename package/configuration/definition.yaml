@@ -48,7 +48,15 @@ spec:
                     additionalProperties:
                       type: string
                     description: 'Cloud permissions, by infra key: a level that the
-                      type defines, such as read or readWrite.'
+                      type defines, such as read or readWrite for a bucket or a queue.
+                      The workload gets a ServiceAccount and a role of its own, which
+                      always go with the claim. A grant is added before the pods that
+                      need it and removed after those that had it. So a held or rolled-back
+                      workload keeps its access, and exchanging one grant for another
+                      takes two applies. On AWS a role has room for about 75 buckets.
+                      In the environment local, each container gets AWS_ACCESS_KEY_ID,
+                      AWS_SECRET_ACCESS_KEY, AWS_ENDPOINT_URL_S3 and AWS_REGION, unless
+                      it sets them itself.'
                     maxProperties: 512
                     type: object
                   annotations:
@@ -65,7 +73,10 @@ spec:
                     type: array
                   autoscaling:
                     description: Scale with load. A target for cpu or memory needs
-                      the matching resource request.
+                      the matching resource request. Turning it on keeps the running
+                      pods until the autoscaler first scales. Turning it off removes
+                      the autoscaler at once or, with rollback, once that release
+                      has passed.
                     properties:
                       cpu:
                         description: The target use of requested CPU, in percent.
@@ -118,11 +129,13 @@ spec:
                             rule: '[has(self.averageValue), has(self.value)].exists_one(set,
                               set)'
                         description: Targets for the metrics that the cluster's metrics
-                          adapter serves, by name.
+                          adapter serves, by name. With these, CPU is a target only
+                          if you set cpu.
                         maxProperties: 512
                         type: object
                       min:
-                        description: The fewest pods. Defaults to 1.
+                        description: The fewest pods. A release is Ready only with
+                          at least this many. Defaults to 1.
                         maximum: 10000
                         minimum: 1
                         type: integer
@@ -137,8 +150,9 @@ spec:
                     maxItems: 512
                     type: array
                   dependsOn:
-                    description: Ids of nodes that must be healthy first. A reference
-                      implies its node.
+                    description: Ids of nodes that must be healthy first, such as
+                      infra.db or workers.cart. A reference to an output adds its
+                      node by itself. A cycle is an error.
                     items:
                       type: string
                     maxItems: 512
@@ -163,13 +177,26 @@ spec:
                   env:
                     additionalProperties:
                       type: string
-                    description: Environment variables. A value that refers to an
-                      output reaches the pod through a Secret.
+                    description: 'Environment variables. A value that refers to an
+                      output reaches the pod through an immutable Secret, which holds
+                      only what this workload asked for, so old pods keep their values.
+                      A key of your own Secret or ConfigMap is copied there too if
+                      it has a filter or text around it: the workload then waits for
+                      the key, and a rollback restores the old value. A key that is
+                      the whole value is not copied, so any pod that starts gets the
+                      latest. The kubelet reads $$ as $, so the pod''s spec shows
+                      such dollar signs doubled. A value with both an output and a
+                      $(NAME) is split into extra variables, named PURLIN_1_<NAME>
+                      and so on.'
                     maxProperties: 512
                     type: object
                   envFrom:
                     description: Existing Secrets and ConfigMaps whose every key becomes
-                      a variable.
+                      a variable. They are not copied, so any pod that starts gets
+                      the latest values. In place of a name, an item may be an output
+                      that names one, with no text around it and not from another
+                      claim's entry. That object is copied, so held and rolled-back
+                      pods keep its old values.
                     properties:
                       configs:
                         description: Names of ConfigMaps.
@@ -190,7 +217,9 @@ spec:
                   files:
                     additionalProperties:
                       type: string
-                    description: Files to mount, by absolute path.
+                    description: Files to mount, by absolute path. References are
+                      filled in as in env, and $$(a.b) is the text $(a.b). Any other
+                      dollar sign stays as it is, so $(NAME) is not a variable here.
                     maxProperties: 512
                     type: object
                   image:
@@ -215,7 +244,8 @@ spec:
                   import:
                     description: The name of a Deployment that exists. After an approval
                       the workload replaces it, and takes over the Service of its
-                      own name.
+                      own name. The new pods first run as the Deployment <name>-takeover.
+                      An object that another claim or a controller owns is refused.
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
                   initContainers:
@@ -236,13 +266,27 @@ spec:
                         env:
                           additionalProperties:
                             type: string
-                          description: Environment variables. A value that refers
-                            to an output reaches the pod through a Secret.
+                          description: 'Environment variables. A value that refers
+                            to an output reaches the pod through an immutable Secret,
+                            which holds only what this workload asked for, so old
+                            pods keep their values. A key of your own Secret or ConfigMap
+                            is copied there too if it has a filter or text around
+                            it: the workload then waits for the key, and a rollback
+                            restores the old value. A key that is the whole value
+                            is not copied, so any pod that starts gets the latest.
+                            The kubelet reads $$ as $, so the pod''s spec shows such
+                            dollar signs doubled. A value with both an output and
+                            a $(NAME) is split into extra variables, named PURLIN_1_<NAME>
+                            and so on.'
                           maxProperties: 512
                           type: object
                         envFrom:
                           description: Existing Secrets and ConfigMaps whose every
-                            key becomes a variable.
+                            key becomes a variable. They are not copied, so any pod
+                            that starts gets the latest values. In place of a name,
+                            an item may be an output that names one, with no text
+                            around it and not from another claim's entry. That object
+                            is copied, so held and rolled-back pods keep its old values.
                           properties:
                             configs:
                               description: Names of ConfigMaps.
@@ -266,8 +310,8 @@ spec:
                           type: string
                         inherit:
                           description: Take env and envFrom from the main container.
-                            Defaults to true if this one runs the same image, at any
-                            tag.
+                            This container's own values win. Defaults to true if it
+                            runs the same image, at any tag.
                           type: boolean
                         mounts:
                           additionalProperties:
@@ -335,8 +379,9 @@ spec:
                           rule: '[has(self.command), has(self.path)].exists_one(set,
                             set)'
                       preStop:
-                        description: Runs before the process is asked to stop, in
-                          place of rollout.drain.
+                        description: 'Runs before the process is asked to stop. It
+                          takes the place of rollout.drain, so it needs drain: 0s,
+                          and should wait by itself.'
                         properties:
                           command:
                             description: Run this in the container.
@@ -361,8 +406,9 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   metrics:
-                    description: Where Prometheus finds its metrics. They are scraped
-                      as the environment says.
+                    description: Where Prometheus finds its metrics. The environment
+                      decides whether that gives the pods prometheus.io annotations
+                      or a PodMonitor.
                     properties:
                       path:
                         description: The HTTP path. Defaults to "/metrics".
@@ -433,11 +479,15 @@ spec:
                       nullable: true
                       x-kubernetes-preserve-unknown-fields: true
                     description: A strategic merge patch of the pod's spec, limited
-                      to the fields that the environment allows.
+                      to the fields that the environment allows. The main container
+                      is named app, or after the worker's or job's key. A patch cannot
+                      add a container, and takes no reference and no directive such
+                      as $patch.
                     maxProperties: 512
                     type: object
                   pool:
-                    description: A node pool that the environment offers.
+                    description: A node pool that the environment offers, such as
+                      gpu.
                     pattern: ^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$
                     type: string
                   port:
@@ -452,14 +502,18 @@ spec:
                           description: A hint for proxies, such as kubernetes.io/h2c.
                           type: string
                         expose:
-                          description: Publish it outside the cluster, as the environment
-                            says.
+                          description: Publish it outside the cluster. This adds the
+                            Service <name>-public or <name>-internal, usually a load
+                            balancer, with only the exposed ports. The claim does
+                            not wait for its address, which kubectl get service shows.
+                            Internal is refused if the environment has no private
+                            network.
                           enum:
                           - Public
                           - Internal
                           type: string
                         port:
-                          description: The port's number.
+                          description: The number that the container listens on.
                           maximum: 65535
                           minimum: 1
                           type: integer
@@ -479,7 +533,17 @@ spec:
                       - port
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
-                    description: The ports that it listens on, by name.
+                    description: 'The ports that it listens on, by name. A port can
+                      get a new name or a new number with no dropped request. During
+                      the change, the Service has both the old and the new, and may
+                      show a port named like purlin-tcp9090 or one on a spare number
+                      such as 65535. The status says HandingOver while proxies get
+                      3 seconds to learn of each step. A removed port answers for
+                      as long as old pods run. Two changes are refused while a pod
+                      is available, and take two edits: a new name and number at once
+                      for a port that a route or its servicePort must follow, and
+                      taking the name or Service number of another port that stays.
+                      With the strategy Recreate, the Service changes at once.'
                     maxProperties: 512
                     type: object
                   probes:
@@ -490,7 +554,11 @@ spec:
                         description: Whether the container should be restarted.
                         properties:
                           command:
-                            description: Run this in the container.
+                            description: Run this in the container. Kubernetes gives
+                              a probe's $(NAME) no value from a Secret, a ConfigMap
+                              or the pod, so such a variable of env is refused, and
+                              one of envFrom is not filled in. A shell sees them all,
+                              as in [sh, -c, 'check "$TOKEN"'].
                             items:
                               type: string
                             maxItems: 512
@@ -539,7 +607,11 @@ spec:
                         description: Whether the pod should get traffic.
                         properties:
                           command:
-                            description: Run this in the container.
+                            description: Run this in the container. Kubernetes gives
+                              a probe's $(NAME) no value from a Secret, a ConfigMap
+                              or the pod, so such a variable of env is refused, and
+                              one of envFrom is not filled in. A shell sees them all,
+                              as in [sh, -c, 'check "$TOKEN"'].
                             items:
                               type: string
                             maxItems: 512
@@ -589,7 +661,11 @@ spec:
                           wait for it.
                         properties:
                           command:
-                            description: Run this in the container.
+                            description: Run this in the container. Kubernetes gives
+                              a probe's $(NAME) no value from a Secret, a ConfigMap
+                              or the pod, so such a variable of env is refused, and
+                              one of envFrom is not filled in. A shell sees them all,
+                              as in [sh, -c, 'check "$TOKEN"'].
                             items:
                               type: string
                             maxItems: 512
@@ -661,11 +737,15 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   rollout:
-                    description: How a change is released.
+                    description: How a change is released. The Service, the routes
+                      and the autoscaler change with the last step, unless the ports
+                      change.
                     properties:
                       canary:
-                        description: Steps that run the new version beside the old
-                          before it replaces them.
+                        description: Steps that run the new version in a second Deployment
+                          behind the same Service, before it replaces the old. A first
+                          install skips them, as does a change that leaves the pods
+                          alone.
                         items:
                           properties:
                             pause:
@@ -674,8 +754,8 @@ spec:
                               pattern: ^([0-9]+(\.[0-9]+)?(s|m|h))+$
                               type: string
                             percent:
-                              description: New pods, as a percentage of replicas,
-                                rounded up.
+                              description: New pods, as a percentage of replicas or
+                                of autoscaling.min, rounded up.
                               maximum: 100
                               minimum: 1
                               type: integer
@@ -687,7 +767,9 @@ spec:
                         type: array
                       deadline:
                         description: How long each step may take before the node is
-                          Failed. The default grows to cover what the probes allow.
+                          Failed. The step stays released, and recovers if it can.
+                          The default grows if the probes allow a slow start, to their
+                          time for each of up to four batches of pods, plus 5 minutes.
                           Defaults to "10m".
                         pattern: ^([0-9]+(\.[0-9]+)?(s|m|h))+$
                         type: string
@@ -695,7 +777,9 @@ spec:
                         description: How long a stopping pod goes on serving before
                           it is asked to stop, on top of terminationGracePeriodSeconds.
                           Defaults to 5s for a workload with ports, unless the strategy
-                          is Recreate.
+                          is Recreate. Use 0s for a process that waits by itself.
+                          The wait is a preStop sleep, which needs no shell in the
+                          image.
                         pattern: ^([0-9]+(\.[0-9]+)?(s|m|h))+$
                         type: string
                       maxSurge:
@@ -703,12 +787,16 @@ spec:
                           update may add. Defaults to 25%.
                         x-kubernetes-int-or-string: true
                       maxUnavailable:
-                        description: How many pods, or what percentage, a rolling
-                          update may take away. Defaults to 0.
+                        description: 'How many pods, or what percentage, a rolling
+                          update may take away. Defaults to 0. A value that could
+                          stop every pod is refused: use the strategy Recreate for
+                          that.'
                         x-kubernetes-int-or-string: true
                       rollback:
-                        description: Return to the last healthy version when a release
-                          fails. Defaults to false.
+                        description: Return to the last healthy version, with its
+                          variables and files, when a release fails. Infrastructure
+                          and jobs stay as they are, and so do other workloads unless
+                          the claim sets spec.rollback. Defaults to false.
                         type: boolean
                       strategy:
                         description: Recreate stops the old pods before it starts
@@ -828,17 +916,19 @@ spec:
                             to the only port.
                           type: string
                         tls:
-                          description: Serve it over TLS. Defaults to true.
+                          description: Serve it over TLS. With a Gateway, TLS ends
+                            at the Gateway's listener. Defaults to true.
                           type: boolean
                         tlsSecret:
                           description: The Secret with the certificate, for an Ingress.
                             Defaults to one that cert-manager fills, if the environment
-                            names an issuer.
+                            names an issuer. With neither, the status says NoCertificate.
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                           type: string
                         visibility:
                           description: Internal serves it only on the private network,
-                            as the environment says. Defaults to "Public".
+                            and is refused if the environment has none. Defaults to
+                            "Public".
                           enum:
                           - Public
                           - Internal
@@ -852,7 +942,9 @@ spec:
                         rule: '[has(self.path), has(self.paths)].filter(set, set).size()
                           <= 1'
                     description: 'Ways in from outside, by name: an Ingress or an
-                      HTTPRoute each, as the environment says.'
+                      HTTPRoute each, as the environment says. The claim does not
+                      wait for an Ingress''s address. A reference to a route''s url
+                      gives its first path with no final slash, as in https://shop.example.com.'
                     maxProperties: 512
                     type: object
                   security:
@@ -867,7 +959,9 @@ spec:
                         minimum: 1
                         type: integer
                       readOnlyRootFilesystem:
-                        description: Mount the image read-only.
+                        description: Mount the image read-only. Workers and jobs that
+                          inherit this also get the app's emptyDir volumes, such as
+                          one for /tmp.
                         type: boolean
                       runAsGroup:
                         description: The group id.
@@ -883,7 +977,8 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   serviceAccountName:
-                    description: An existing ServiceAccount to run as. Not together
+                    description: An existing ServiceAccount to run as. Without one,
+                      pods get no ServiceAccount token. It cannot be used together
                       with access.
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
@@ -905,13 +1000,27 @@ spec:
                         env:
                           additionalProperties:
                             type: string
-                          description: Environment variables. A value that refers
-                            to an output reaches the pod through a Secret.
+                          description: 'Environment variables. A value that refers
+                            to an output reaches the pod through an immutable Secret,
+                            which holds only what this workload asked for, so old
+                            pods keep their values. A key of your own Secret or ConfigMap
+                            is copied there too if it has a filter or text around
+                            it: the workload then waits for the key, and a rollback
+                            restores the old value. A key that is the whole value
+                            is not copied, so any pod that starts gets the latest.
+                            The kubelet reads $$ as $, so the pod''s spec shows such
+                            dollar signs doubled. A value with both an output and
+                            a $(NAME) is split into extra variables, named PURLIN_1_<NAME>
+                            and so on.'
                           maxProperties: 512
                           type: object
                         envFrom:
                           description: Existing Secrets and ConfigMaps whose every
-                            key becomes a variable.
+                            key becomes a variable. They are not copied, so any pod
+                            that starts gets the latest values. In place of a name,
+                            an item may be an output that names one, with no text
+                            around it and not from another claim's entry. That object
+                            is copied, so held and rolled-back pods keep its old values.
                           properties:
                             configs:
                               description: Names of ConfigMaps.
@@ -935,8 +1044,8 @@ spec:
                           type: string
                         inherit:
                           description: Take env and envFrom from the main container.
-                            Defaults to true if this one runs the same image, at any
-                            tag.
+                            This container's own values win. Defaults to true if it
+                            runs the same image, at any tag.
                           type: boolean
                         mounts:
                           additionalProperties:
@@ -966,8 +1075,8 @@ spec:
                           x-kubernetes-preserve-unknown-fields: true
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
-                    description: Containers that run beside the main one, and start
-                      before it.
+                    description: Containers that run beside the main one. They start
+                      before it, and stop after it.
                     maxProperties: 512
                     type: object
                   spread:
@@ -989,7 +1098,8 @@ spec:
                     additionalProperties:
                       properties:
                         config:
-                          description: An existing ConfigMap.
+                          description: An existing ConfigMap. A change to it reaches
+                            the pods as that of a secret volume does.
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                           type: string
                         emptyDir:
@@ -1007,6 +1117,7 @@ spec:
                           x-kubernetes-preserve-unknown-fields: true
                         infra:
                           description: The key of an infra entry that is a volume.
+                            The workload or job waits for that entry.
                           pattern: ^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$
                           type: string
                         mountPath:
@@ -1014,12 +1125,19 @@ spec:
                           pattern: ^/[^:]+$
                           type: string
                         perPod:
-                          description: A volume for each pod, which is never deleted.
-                            The workload is then a StatefulSet.
+                          description: A volume for each pod. The workload is then
+                            a StatefulSet, whose pods are replaced one at a time,
+                            with no canary or waves. These volumes are never deleted,
+                            not even by fewer replicas. If you delete one, its pod
+                            starts again with an empty one. When you add the first
+                            perPod volume or remove the last, the old pods serve until
+                            the new ones are healthy. Any other change to them is
+                            refused.
                           properties:
                             size:
-                              description: How much each holds, such as 10Gi. It cannot
-                                change.
+                              description: 'How much each holds, such as 10Gi. It
+                                cannot change: to grow the volumes, raise the request
+                                of each PersistentVolumeClaim.'
                               type: string
                             storageClass:
                               description: Their StorageClass. Defaults to the cluster's.
@@ -1038,7 +1156,10 @@ spec:
                           description: Mount it read-only.
                           type: boolean
                         secret:
-                          description: An existing Secret.
+                          description: An existing Secret. Kubernetes updates its
+                            files in place, so a change replaces no pod. If an output
+                            names it, the pods get a copy, and a change does replace
+                            them.
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                           type: string
                         subPath:
@@ -1070,8 +1191,13 @@ spec:
                     a ref to another claim''s.'
                   properties:
                     approval:
-                      description: Manual waits for an approval of each plan. Defaults
-                        to "Auto".
+                      description: 'Manual waits for an approval of each plan, including
+                        one that corrects drift. Turning on deletionPolicy: Delete
+                        then needs approval too, since a destroy never asks. The environment
+                        may demand Manual. An entry of a type that is made of objects
+                        has no plan, so its change waits before it is sent, and the
+                        status names each object that it would delete. Defaults to
+                        "Auto".'
                       enum:
                       - Auto
                       - Manual
@@ -1088,7 +1214,17 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                     deletionPolicy:
                       description: Whether removing this entry, or the claim, destroys
-                        what it made. Defaults to "Retain".
+                        what it made. Delete comes into force once the edit that sets
+                        it has been applied. An entry that is removed before then
+                        is retained, and one that never began to apply just goes.
+                        A change back to Retain gets through even while the node is
+                        held or the claim is invalid. If the environment's floor is
+                        Retain, a claim that says Delete is Invalid, and its data
+                        is retained. With Retain, an object that the entry's type
+                        no longer makes stays too, and the status says so. A removed
+                        entry stays until its Terraform run has ended, for at most
+                        two hours. A destroy that fails stays in the status. Defaults
+                        to "Retain".
                       enum:
                       - Retain
                       - Delete
@@ -1103,17 +1239,26 @@ spec:
                     export:
                       description: What the claims of other namespaces in shareWith
                         may have. Without it they get nothing, and can only wait for
-                        the entry.
+                        the entry. They all get the same, and it does not limit the
+                        claims of this namespace.
                       properties:
                         access:
                           description: The levels of access that their workloads may
-                            have.
+                            have. A level brings the outputs that its grant is made
+                            of, such as a bucket's arn, but they cannot refer to those
+                            unless outputs names them. It is refused if the two environments
+                            grant access in different ways, such as by a role and
+                            by a key. A role gets its grant in the account of the
+                            claim that uses the entry.
                           items:
                             type: string
                           maxItems: 512
                           type: array
                         outputs:
-                          description: The outputs that they may refer to.
+                          description: The outputs that they may refer to. A sensitive
+                            one stays sensitive. One that names a Service without
+                            its namespace is refused, since it would reach another
+                            server from there.
                           items:
                             type: string
                           maxItems: 512
@@ -1122,15 +1267,22 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                     import:
                       description: The name of a volume, or the id of a cloud resource,
-                        that exists. The entry takes it over, after an approval. It
-                        must stay.
+                        that exists. The entry takes it over after an approval, and
+                        must keep this field. A cloud resource is refused if the environment's
+                        imports do not allow its id, or if it is tagged as another
+                        claim's. An imported database keeps its name, user, subnets
+                        and security groups.
                       pattern: ^\w[-\w.:/]{0,252}$
                       type: string
                     inputs:
                       additionalProperties:
                         type: string
                       description: 'Parameters taken from other entries'' outputs,
-                        such as subnetIds: $(infra.net.subnetIds).'
+                        such as subnetIds: $(infra.net.subnetIds). A parameter is
+                        either given or wired, never both. A lone reference keeps
+                        its type, and a value with a sensitive output in it arrives
+                        as a string. So a list or a map takes only one plain reference,
+                        with no text or filter. A changed output replans the entry.'
                       maxProperties: 512
                       type: object
                     mode:
@@ -1152,9 +1304,13 @@ spec:
                                 pattern: ^[A-Za-z_][-\w]{0,199}$
                                 type: string
                               sensitive:
-                                description: 'Keep it out of everything but Secrets.
-                                  Set it if the module does: plain outputs show in
-                                  status. Defaults to false.'
+                                description: Keep it out of everything but Secrets.
+                                  Set it if the module does, since plain outputs show
+                                  in the status. An output that the module's plan
+                                  marks sensitive is treated so anyway, but only a
+                                  declared one can be wired to inputs, and an entry
+                                  that only observes has no plan. purlin plan reports
+                                  a mismatch. Defaults to false.
                                 type: boolean
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
@@ -1162,7 +1318,9 @@ spec:
                           maxProperties: 512
                           type: object
                         path:
-                          description: The module's folder in it.
+                          description: The module's folder in it. Naming another module
+                            needs approval. A module whose plans are never empty is
+                            applied once in each runner.interval of the environment.
                           pattern: ^[-\w.][-\w./]*$
                           type: string
                         source:
@@ -1171,8 +1329,8 @@ spec:
                           type: string
                         stateless:
                           description: The resources that hold no data, by type or
-                            by address. A plan may delete or replace these without
-                            approval.
+                            by address, with or without instance keys. A plan may
+                            delete or replace these without approval.
                           items:
                             pattern: ^[A-Za-z_][^\s]*$
                             type: string
@@ -1250,12 +1408,13 @@ spec:
                         the cluster.'
                       properties:
                         multiAZ:
-                          description: On AWS, keep a standby in a second zone. Defaults
-                            to false.
+                          description: On AWS, keep a standby in a second zone. In
+                            the cluster this does nothing. Defaults to false.
                           type: boolean
                         size:
-                          description: The instance class. A change restarts the database,
-                            and needs approval. Defaults to "small".
+                          description: The instance class, or in the cluster the memory
+                            limit. A change restarts the database, and needs approval.
+                            Defaults to "small".
                           enum:
                           - small
                           - medium
@@ -1263,14 +1422,19 @@ spec:
                           type: string
                         storage:
                           description: Storage, in GiB. It cannot shrink, and grows
-                            by at least a tenth. Defaults to 20.
+                            by at least a tenth. Otherwise the plan fails, and names
+                            the least size that RDS takes. From 400 GiB, IOPS and
+                            throughput rise to the baseline that RDS demands. Defaults
+                            to 20.
                           maximum: 65536
                           minimum: 20
                           type: integer
                         subnetIds:
                           description: On AWS, subnets in at least two zones. Defaults
                             to the environment's, or else the default VPC's. A change
-                            needs approval.
+                            needs approval. The plan fails for subnets in one zone,
+                            or outside the server's VPC. In the cluster this does
+                            nothing.
                           items:
                             type: string
                           maxItems: 512
@@ -1319,7 +1483,8 @@ spec:
                           type: integer
                         version:
                           description: Raise it to get a new value. Nothing else changes
-                            the value. Defaults to 1.
+                            the value, and a new length or alphabet is refused without
+                            it. Defaults to 1.
                           maximum: 1000000
                           minimum: 1
                           type: integer
@@ -1341,7 +1506,9 @@ spec:
                         subnetIds:
                           description: On AWS, subnets in at least two zones. Defaults
                             to the environment's, or else the default VPC's. A change
-                            needs approval.
+                            needs approval. The plan fails for subnets in one zone,
+                            or outside the server's VPC. In the cluster this does
+                            nothing.
                           items:
                             type: string
                           maxItems: 512
@@ -1349,7 +1516,12 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     ref:
-                      description: Use an entry of another claim.
+                      description: Use an entry of another claim, which must list
+                        this claim in shareWith. This claim waits for the entry as
+                        for its own. Two claims may use each other's entries, but
+                        two entries that depend on each other are refused as a Cycle.
+                        A sensitive output that is in none of the owner's Secrets
+                        is copied to one.
                       properties:
                         claim:
                           description: The claim that owns the entry.
@@ -1361,7 +1533,12 @@ spec:
                           type: string
                         namespace:
                           description: The namespace of that claim. Defaults to this
-                            one.
+                            one. A volume of another namespace is refused. A claim
+                            that is not listed there gets the reason NotShared, whether
+                            or not the entry exists, and so does a listed one until
+                            the entry has first been ready. A listed claim sees the
+                            entry's phase and reason, but not the owner's messages.
+                            purlin override cannot open a ref that is not shared.
                           pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
                           type: string
                         type:
@@ -1375,15 +1552,22 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                     shareWith:
                       description: 'Claims that may ref this entry: a name for one
-                        in this namespace, and <namespace>/<claim> for any other.'
+                        in this namespace, and <namespace>/<claim> for any other.
+                        Taking a claim out takes effect even while this entry is held
+                        or its claim is invalid. The claim''s ref then fails as NotShared,
+                        and holds all that needs it. Its running objects keep this
+                        entry from being removed until they stop using it.'
                       items:
                         pattern: ^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?/)?[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
                         type: string
                       maxItems: 512
                       type: array
                     state:
-                      description: An existing state to adopt. Its first plan always
-                        needs approval.
+                      description: 'An existing state to adopt. Its first plan always
+                        needs approval. An entry is refused if another Terraform object
+                        in the namespace manages its state, unless it only observes.
+                        An entry that replaces one of another type may name that entry''s
+                        state: the old entry then destroys nothing, even with Delete.'
                       properties:
                         backend:
                           description: A backend that the environment offers. Defaults
@@ -1400,7 +1584,9 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                     suspend:
                       description: Apply nothing, and release no change to this entry,
-                        until it is turned off. Defaults to false.
+                        until it is turned off. That includes the removal of one of
+                        its objects, and a new version of its module. Plans are still
+                        made. Defaults to false.
                       type: boolean
                     timeout:
                       description: How long a change may take before the node is Failed.
@@ -1413,7 +1599,15 @@ spec:
                       properties:
                         accessMode:
                           description: 'Who can mount it at once: one node, one pod,
-                            or many nodes. It cannot change. Defaults to "ReadWriteOnce".'
+                            or many nodes. It cannot change. With ReadWriteOnce, a
+                            workload that mounts it has one pod and the strategy Recreate,
+                            and other workloads and jobs that mount it run on the
+                            same node. With ReadWriteOncePod, only one workload or
+                            job may mount it. With either, a workload that is renamed,
+                            or takes the volume from another, starts once the old
+                            pods have stopped. If those must stay until it has started,
+                            the edit is refused: take the volume from them in an edit
+                            of its own. Defaults to "ReadWriteOnce".'
                           enum:
                           - ReadWriteOnce
                           - ReadWriteOncePod
@@ -1425,7 +1619,8 @@ spec:
                           type: string
                         storageClass:
                           description: Its StorageClass. Defaults to the cluster's.
-                            It cannot change.
+                            It cannot change. If the class binds a volume only for
+                            a pod, the entry is Ready at once, with the reason Unbound.
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                           type: string
                       required:
@@ -1453,7 +1648,15 @@ spec:
                       additionalProperties:
                         type: string
                       description: 'Cloud permissions, by infra key: a level that
-                        the type defines, such as read or readWrite.'
+                        the type defines, such as read or readWrite for a bucket or
+                        a queue. The workload gets a ServiceAccount and a role of
+                        its own, which always go with the claim. A grant is added
+                        before the pods that need it and removed after those that
+                        had it. So a held or rolled-back workload keeps its access,
+                        and exchanging one grant for another takes two applies. On
+                        AWS a role has room for about 75 buckets. In the environment
+                        local, each container gets AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY,
+                        AWS_ENDPOINT_URL_S3 and AWS_REGION, unless it sets them itself.'
                       maxProperties: 512
                       type: object
                     annotations:
@@ -1483,8 +1686,9 @@ spec:
                       - Replace
                       type: string
                     dependsOn:
-                      description: Ids of nodes that must be healthy first. A reference
-                        implies its node.
+                      description: Ids of nodes that must be healthy first, such as
+                        infra.db or workers.cart. A reference to an output adds its
+                        node by itself. A cycle is an error.
                       items:
                         type: string
                       maxItems: 512
@@ -1492,13 +1696,26 @@ spec:
                     env:
                       additionalProperties:
                         type: string
-                      description: Environment variables. A value that refers to an
-                        output reaches the pod through a Secret.
+                      description: 'Environment variables. A value that refers to
+                        an output reaches the pod through an immutable Secret, which
+                        holds only what this workload asked for, so old pods keep
+                        their values. A key of your own Secret or ConfigMap is copied
+                        there too if it has a filter or text around it: the workload
+                        then waits for the key, and a rollback restores the old value.
+                        A key that is the whole value is not copied, so any pod that
+                        starts gets the latest. The kubelet reads $$ as $, so the
+                        pod''s spec shows such dollar signs doubled. A value with
+                        both an output and a $(NAME) is split into extra variables,
+                        named PURLIN_1_<NAME> and so on.'
                       maxProperties: 512
                       type: object
                     envFrom:
                       description: Existing Secrets and ConfigMaps whose every key
-                        becomes a variable.
+                        becomes a variable. They are not copied, so any pod that starts
+                        gets the latest values. In place of a name, an item may be
+                        an output that names one, with no text around it and not from
+                        another claim's entry. That object is copied, so held and
+                        rolled-back pods keep its old values.
                       properties:
                         configs:
                           description: Names of ConfigMaps.
@@ -1519,7 +1736,9 @@ spec:
                     files:
                       additionalProperties:
                         type: string
-                      description: Files to mount, by absolute path.
+                      description: Files to mount, by absolute path. References are
+                        filled in as in env, and $$(a.b) is the text $(a.b). Any other
+                        dollar sign stays as it is, so $(NAME) is not a variable here.
                       maxProperties: 512
                       type: object
                     image:
@@ -1563,13 +1782,28 @@ spec:
                           env:
                             additionalProperties:
                               type: string
-                            description: Environment variables. A value that refers
-                              to an output reaches the pod through a Secret.
+                            description: 'Environment variables. A value that refers
+                              to an output reaches the pod through an immutable Secret,
+                              which holds only what this workload asked for, so old
+                              pods keep their values. A key of your own Secret or
+                              ConfigMap is copied there too if it has a filter or
+                              text around it: the workload then waits for the key,
+                              and a rollback restores the old value. A key that is
+                              the whole value is not copied, so any pod that starts
+                              gets the latest. The kubelet reads $$ as $, so the pod''s
+                              spec shows such dollar signs doubled. A value with both
+                              an output and a $(NAME) is split into extra variables,
+                              named PURLIN_1_<NAME> and so on.'
                             maxProperties: 512
                             type: object
                           envFrom:
                             description: Existing Secrets and ConfigMaps whose every
-                              key becomes a variable.
+                              key becomes a variable. They are not copied, so any
+                              pod that starts gets the latest values. In place of
+                              a name, an item may be an output that names one, with
+                              no text around it and not from another claim's entry.
+                              That object is copied, so held and rolled-back pods
+                              keep its old values.
                             properties:
                               configs:
                                 description: Names of ConfigMaps.
@@ -1594,8 +1828,8 @@ spec:
                             type: string
                           inherit:
                             description: Take env and envFrom from the main container.
-                              Defaults to true if this one runs the same image, at
-                              any tag.
+                              This container's own values win. Defaults to true if
+                              it runs the same image, at any tag.
                             type: boolean
                           mounts:
                             additionalProperties:
@@ -1695,11 +1929,15 @@ spec:
                         nullable: true
                         x-kubernetes-preserve-unknown-fields: true
                       description: A strategic merge patch of the pod's spec, limited
-                        to the fields that the environment allows.
+                        to the fields that the environment allows. The main container
+                        is named app, or after the worker's or job's key. A patch
+                        cannot add a container, and takes no reference and no directive
+                        such as $patch.
                       maxProperties: 512
                       type: object
                     pool:
-                      description: A node pool that the environment offers.
+                      description: A node pool that the environment offers, such as
+                        gpu.
                       pattern: ^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$
                       type: string
                     resources:
@@ -1727,7 +1965,9 @@ spec:
                       minimum: 0
                       type: integer
                     schedule:
-                      description: A cron schedule, such as "0 6 * * *".
+                      description: A cron schedule, such as "0 6 * * *". A scheduled
+                        job that leaves the claim starts no more runs, and goes when
+                        its last run has ended.
                       type: string
                     security:
                       description: Pods always meet the restricted Pod Security level;
@@ -1741,7 +1981,9 @@ spec:
                           minimum: 1
                           type: integer
                         readOnlyRootFilesystem:
-                          description: Mount the image read-only.
+                          description: Mount the image read-only. Workers and jobs
+                            that inherit this also get the app's emptyDir volumes,
+                            such as one for /tmp.
                           type: boolean
                         runAsGroup:
                           description: The group id.
@@ -1757,7 +1999,8 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     serviceAccountName:
-                      description: An existing ServiceAccount to run as. Not together
+                      description: An existing ServiceAccount to run as. Without one,
+                        pods get no ServiceAccount token. It cannot be used together
                         with access.
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                       type: string
@@ -1779,13 +2022,28 @@ spec:
                           env:
                             additionalProperties:
                               type: string
-                            description: Environment variables. A value that refers
-                              to an output reaches the pod through a Secret.
+                            description: 'Environment variables. A value that refers
+                              to an output reaches the pod through an immutable Secret,
+                              which holds only what this workload asked for, so old
+                              pods keep their values. A key of your own Secret or
+                              ConfigMap is copied there too if it has a filter or
+                              text around it: the workload then waits for the key,
+                              and a rollback restores the old value. A key that is
+                              the whole value is not copied, so any pod that starts
+                              gets the latest. The kubelet reads $$ as $, so the pod''s
+                              spec shows such dollar signs doubled. A value with both
+                              an output and a $(NAME) is split into extra variables,
+                              named PURLIN_1_<NAME> and so on.'
                             maxProperties: 512
                             type: object
                           envFrom:
                             description: Existing Secrets and ConfigMaps whose every
-                              key becomes a variable.
+                              key becomes a variable. They are not copied, so any
+                              pod that starts gets the latest values. In place of
+                              a name, an item may be an output that names one, with
+                              no text around it and not from another claim's entry.
+                              That object is copied, so held and rolled-back pods
+                              keep its old values.
                             properties:
                               configs:
                                 description: Names of ConfigMaps.
@@ -1810,8 +2068,8 @@ spec:
                             type: string
                           inherit:
                             description: Take env and envFrom from the main container.
-                              Defaults to true if this one runs the same image, at
-                              any tag.
+                              This container's own values win. Defaults to true if
+                              it runs the same image, at any tag.
                             type: boolean
                           mounts:
                             additionalProperties:
@@ -1841,8 +2099,8 @@ spec:
                             x-kubernetes-preserve-unknown-fields: true
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
-                      description: Containers that run beside the main one, and start
-                        before it.
+                      description: Containers that run beside the main one. They start
+                        before it, and stop after it.
                       maxProperties: 512
                       type: object
                     terminationGracePeriodSeconds:
@@ -1864,7 +2122,8 @@ spec:
                       additionalProperties:
                         properties:
                           config:
-                            description: An existing ConfigMap.
+                            description: An existing ConfigMap. A change to it reaches
+                              the pods as that of a secret volume does.
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                             type: string
                           emptyDir:
@@ -1882,6 +2141,7 @@ spec:
                             x-kubernetes-preserve-unknown-fields: true
                           infra:
                             description: The key of an infra entry that is a volume.
+                              The workload or job waits for that entry.
                             pattern: ^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$
                             type: string
                           mountPath:
@@ -1889,12 +2149,19 @@ spec:
                             pattern: ^/[^:]+$
                             type: string
                           perPod:
-                            description: A volume for each pod, which is never deleted.
-                              The workload is then a StatefulSet.
+                            description: A volume for each pod. The workload is then
+                              a StatefulSet, whose pods are replaced one at a time,
+                              with no canary or waves. These volumes are never deleted,
+                              not even by fewer replicas. If you delete one, its pod
+                              starts again with an empty one. When you add the first
+                              perPod volume or remove the last, the old pods serve
+                              until the new ones are healthy. Any other change to
+                              them is refused.
                             properties:
                               size:
-                                description: How much each holds, such as 10Gi. It
-                                  cannot change.
+                                description: 'How much each holds, such as 10Gi. It
+                                  cannot change: to grow the volumes, raise the request
+                                  of each PersistentVolumeClaim.'
                                 type: string
                               storageClass:
                                 description: Their StorageClass. Defaults to the cluster's.
@@ -1913,7 +2180,10 @@ spec:
                             description: Mount it read-only.
                             type: boolean
                           secret:
-                            description: An existing Secret.
+                            description: An existing Secret. Kubernetes updates its
+                              files in place, so a change replaces no pod. If an output
+                              names it, the pods get a copy, and a change does replace
+                              them.
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                             type: string
                           subPath:
@@ -1928,11 +2198,21 @@ spec:
                       maxProperties: 512
                       type: object
                     when:
-                      description: BeforeRollout is a migration, which the app, workers,
-                        scheduled jobs and manifests wait for. AfterRollout waits
-                        for them. Both run again whenever the job changes; Once never
-                        does after it has succeeded. Verify runs against each canary
-                        step and the finished release, and its failure fails the release.
+                      description: 'When the job runs. BeforeRollout is a migration:
+                        it waits for the app''s dependsOn, and the app, workers, manifests
+                        and other kinds of job wait for it. What a migration needs,
+                        such as a worker that is its database, does not wait for it.
+                        Of the app''s dependsOn, jobs and workers that run the app''s
+                        image still come after it. AfterRollout waits for the app,
+                        workers, manifests and Verify jobs. Both run again whenever
+                        the job changes, which includes an inherited image or variable,
+                        but not the value of an output. Once never runs again after
+                        it has succeeded, unless it gets a new key. Verify runs after
+                        the pause of each canary step, and again once the app and
+                        workers are healthy. It starts a few seconds after the pods
+                        are ready, and its failure fails the release. In a canary
+                        step, the workload''s host name leads it to the new pods alone,
+                        unless it runs on a Liqo peer.'
                       enum:
                       - BeforeRollout
                       - AfterRollout
@@ -1953,9 +2233,18 @@ spec:
                     Kustomization.
                   properties:
                     deletionPolicy:
-                      description: 'With Retain, pruning passes over what may hold
-                        data: volumes, and any kind that is not known to hold none.
-                        Defaults to "Retain".'
+                      description: With Retain, pruning keeps what may hold data,
+                        and gives it the annotation platform.purlin.dev/retained.
+                        It still deletes Kubernetes' workloads, Services, routes,
+                        ConfigMaps, Secrets, accounts, roles and policies, Prometheus'
+                        monitors and rules, and the kinds of cert-manager, External
+                        Secrets, KEDA, Traefik and Istio. Any other kind stays, such
+                        as a PersistentVolumeClaim, a HelmRelease or an operator's
+                        database, and a StatefulSet leaves its volumes. An object
+                        with the annotation kustomize.toolkit.fluxcd.io/prune in the
+                        source, as enabled or disabled, follows that instead. After
+                        a change to Retain, nothing is deleted with the entry until
+                        Flux has applied it once. Defaults to "Retain".
                       enum:
                       - Retain
                       - Delete
@@ -1982,6 +2271,8 @@ spec:
                       type: boolean
                     sourceRef:
                       description: The Flux source that holds them, in this namespace.
+                        Flux applies them to this namespace as the environment's ServiceAccount,
+                        and the node is healthy once they all are.
                       properties:
                         kind:
                           description: The source's kind. Defaults to "GitRepository".
@@ -2001,8 +2292,9 @@ spec:
                     substitute:
                       additionalProperties:
                         type: string
-                      description: Values for ${NAME} in the manifests. Plain outputs
-                        only.
+                      description: Values for ${NAME} in the manifests. A sensitive
+                        output is refused, since Flux writes these into manifests
+                        as text.
                       maxProperties: 512
                       type: object
                     timeout:
@@ -2165,7 +2457,15 @@ spec:
                       additionalProperties:
                         type: string
                       description: 'Cloud permissions, by infra key: a level that
-                        the type defines, such as read or readWrite.'
+                        the type defines, such as read or readWrite for a bucket or
+                        a queue. The workload gets a ServiceAccount and a role of
+                        its own, which always go with the claim. A grant is added
+                        before the pods that need it and removed after those that
+                        had it. So a held or rolled-back workload keeps its access,
+                        and exchanging one grant for another takes two applies. On
+                        AWS a role has room for about 75 buckets. In the environment
+                        local, each container gets AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY,
+                        AWS_ENDPOINT_URL_S3 and AWS_REGION, unless it sets them itself.'
                       maxProperties: 512
                       type: object
                     annotations:
@@ -2182,7 +2482,10 @@ spec:
                       type: array
                     autoscaling:
                       description: Scale with load. A target for cpu or memory needs
-                        the matching resource request.
+                        the matching resource request. Turning it on keeps the running
+                        pods until the autoscaler first scales. Turning it off removes
+                        the autoscaler at once or, with rollback, once that release
+                        has passed.
                       properties:
                         cpu:
                           description: The target use of requested CPU, in percent.
@@ -2231,11 +2534,13 @@ spec:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                           description: Targets for the metrics that the cluster's
-                            metrics adapter serves, by name.
+                            metrics adapter serves, by name. With these, CPU is a
+                            target only if you set cpu.
                           maxProperties: 512
                           type: object
                         min:
-                          description: The fewest pods. Defaults to 1.
+                          description: The fewest pods. A release is Ready only with
+                            at least this many. Defaults to 1.
                           maximum: 10000
                           minimum: 1
                           type: integer
@@ -2250,8 +2555,9 @@ spec:
                       maxItems: 512
                       type: array
                     dependsOn:
-                      description: Ids of nodes that must be healthy first. A reference
-                        implies its node.
+                      description: Ids of nodes that must be healthy first, such as
+                        infra.db or workers.cart. A reference to an output adds its
+                        node by itself. A cycle is an error.
                       items:
                         type: string
                       maxItems: 512
@@ -2276,13 +2582,26 @@ spec:
                     env:
                       additionalProperties:
                         type: string
-                      description: Environment variables. A value that refers to an
-                        output reaches the pod through a Secret.
+                      description: 'Environment variables. A value that refers to
+                        an output reaches the pod through an immutable Secret, which
+                        holds only what this workload asked for, so old pods keep
+                        their values. A key of your own Secret or ConfigMap is copied
+                        there too if it has a filter or text around it: the workload
+                        then waits for the key, and a rollback restores the old value.
+                        A key that is the whole value is not copied, so any pod that
+                        starts gets the latest. The kubelet reads $$ as $, so the
+                        pod''s spec shows such dollar signs doubled. A value with
+                        both an output and a $(NAME) is split into extra variables,
+                        named PURLIN_1_<NAME> and so on.'
                       maxProperties: 512
                       type: object
                     envFrom:
                       description: Existing Secrets and ConfigMaps whose every key
-                        becomes a variable.
+                        becomes a variable. They are not copied, so any pod that starts
+                        gets the latest values. In place of a name, an item may be
+                        an output that names one, with no text around it and not from
+                        another claim's entry. That object is copied, so held and
+                        rolled-back pods keep its old values.
                       properties:
                         configs:
                           description: Names of ConfigMaps.
@@ -2303,7 +2622,9 @@ spec:
                     files:
                       additionalProperties:
                         type: string
-                      description: Files to mount, by absolute path.
+                      description: Files to mount, by absolute path. References are
+                        filled in as in env, and $$(a.b) is the text $(a.b). Any other
+                        dollar sign stays as it is, so $(NAME) is not a variable here.
                       maxProperties: 512
                       type: object
                     image:
@@ -2328,7 +2649,9 @@ spec:
                     import:
                       description: The name of a Deployment that exists. After an
                         approval the workload replaces it, and takes over the Service
-                        of its own name.
+                        of its own name. The new pods first run as the Deployment
+                        <name>-takeover. An object that another claim or a controller
+                        owns is refused.
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                       type: string
                     inherit:
@@ -2353,13 +2676,28 @@ spec:
                           env:
                             additionalProperties:
                               type: string
-                            description: Environment variables. A value that refers
-                              to an output reaches the pod through a Secret.
+                            description: 'Environment variables. A value that refers
+                              to an output reaches the pod through an immutable Secret,
+                              which holds only what this workload asked for, so old
+                              pods keep their values. A key of your own Secret or
+                              ConfigMap is copied there too if it has a filter or
+                              text around it: the workload then waits for the key,
+                              and a rollback restores the old value. A key that is
+                              the whole value is not copied, so any pod that starts
+                              gets the latest. The kubelet reads $$ as $, so the pod''s
+                              spec shows such dollar signs doubled. A value with both
+                              an output and a $(NAME) is split into extra variables,
+                              named PURLIN_1_<NAME> and so on.'
                             maxProperties: 512
                             type: object
                           envFrom:
                             description: Existing Secrets and ConfigMaps whose every
-                              key becomes a variable.
+                              key becomes a variable. They are not copied, so any
+                              pod that starts gets the latest values. In place of
+                              a name, an item may be an output that names one, with
+                              no text around it and not from another claim's entry.
+                              That object is copied, so held and rolled-back pods
+                              keep its old values.
                             properties:
                               configs:
                                 description: Names of ConfigMaps.
@@ -2384,8 +2722,8 @@ spec:
                             type: string
                           inherit:
                             description: Take env and envFrom from the main container.
-                              Defaults to true if this one runs the same image, at
-                              any tag.
+                              This container's own values win. Defaults to true if
+                              it runs the same image, at any tag.
                             type: boolean
                           mounts:
                             additionalProperties:
@@ -2453,8 +2791,9 @@ spec:
                             rule: '[has(self.command), has(self.path)].exists_one(set,
                               set)'
                         preStop:
-                          description: Runs before the process is asked to stop, in
-                            place of rollout.drain.
+                          description: 'Runs before the process is asked to stop.
+                            It takes the place of rollout.drain, so it needs drain:
+                            0s, and should wait by itself.'
                           properties:
                             command:
                               description: Run this in the container.
@@ -2479,8 +2818,9 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     metrics:
-                      description: Where Prometheus finds its metrics. They are scraped
-                        as the environment says.
+                      description: Where Prometheus finds its metrics. The environment
+                        decides whether that gives the pods prometheus.io annotations
+                        or a PodMonitor.
                       properties:
                         path:
                           description: The HTTP path. Defaults to "/metrics".
@@ -2552,11 +2892,15 @@ spec:
                         nullable: true
                         x-kubernetes-preserve-unknown-fields: true
                       description: A strategic merge patch of the pod's spec, limited
-                        to the fields that the environment allows.
+                        to the fields that the environment allows. The main container
+                        is named app, or after the worker's or job's key. A patch
+                        cannot add a container, and takes no reference and no directive
+                        such as $patch.
                       maxProperties: 512
                       type: object
                     pool:
-                      description: A node pool that the environment offers.
+                      description: A node pool that the environment offers, such as
+                        gpu.
                       pattern: ^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$
                       type: string
                     port:
@@ -2571,14 +2915,18 @@ spec:
                             description: A hint for proxies, such as kubernetes.io/h2c.
                             type: string
                           expose:
-                            description: Publish it outside the cluster, as the environment
-                              says.
+                            description: Publish it outside the cluster. This adds
+                              the Service <name>-public or <name>-internal, usually
+                              a load balancer, with only the exposed ports. The claim
+                              does not wait for its address, which kubectl get service
+                              shows. Internal is refused if the environment has no
+                              private network.
                             enum:
                             - Public
                             - Internal
                             type: string
                           port:
-                            description: The port's number.
+                            description: The number that the container listens on.
                             maximum: 65535
                             minimum: 1
                             type: integer
@@ -2598,7 +2946,18 @@ spec:
                         - port
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
-                      description: The ports that it listens on, by name.
+                      description: 'The ports that it listens on, by name. A port
+                        can get a new name or a new number with no dropped request.
+                        During the change, the Service has both the old and the new,
+                        and may show a port named like purlin-tcp9090 or one on a
+                        spare number such as 65535. The status says HandingOver while
+                        proxies get 3 seconds to learn of each step. A removed port
+                        answers for as long as old pods run. Two changes are refused
+                        while a pod is available, and take two edits: a new name and
+                        number at once for a port that a route or its servicePort
+                        must follow, and taking the name or Service number of another
+                        port that stays. With the strategy Recreate, the Service changes
+                        at once.'
                       maxProperties: 512
                       type: object
                     probes:
@@ -2609,7 +2968,11 @@ spec:
                           description: Whether the container should be restarted.
                           properties:
                             command:
-                              description: Run this in the container.
+                              description: Run this in the container. Kubernetes gives
+                                a probe's $(NAME) no value from a Secret, a ConfigMap
+                                or the pod, so such a variable of env is refused,
+                                and one of envFrom is not filled in. A shell sees
+                                them all, as in [sh, -c, 'check "$TOKEN"'].
                               items:
                                 type: string
                               maxItems: 512
@@ -2658,7 +3021,11 @@ spec:
                           description: Whether the pod should get traffic.
                           properties:
                             command:
-                              description: Run this in the container.
+                              description: Run this in the container. Kubernetes gives
+                                a probe's $(NAME) no value from a Secret, a ConfigMap
+                                or the pod, so such a variable of env is refused,
+                                and one of envFrom is not filled in. A shell sees
+                                them all, as in [sh, -c, 'check "$TOKEN"'].
                               items:
                                 type: string
                               maxItems: 512
@@ -2708,7 +3075,11 @@ spec:
                             probes wait for it.
                           properties:
                             command:
-                              description: Run this in the container.
+                              description: Run this in the container. Kubernetes gives
+                                a probe's $(NAME) no value from a Secret, a ConfigMap
+                                or the pod, so such a variable of env is refused,
+                                and one of envFrom is not filled in. A shell sees
+                                them all, as in [sh, -c, 'check "$TOKEN"'].
                               items:
                                 type: string
                               maxItems: 512
@@ -2780,11 +3151,15 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     rollout:
-                      description: How a change is released.
+                      description: How a change is released. The Service, the routes
+                        and the autoscaler change with the last step, unless the ports
+                        change.
                       properties:
                         canary:
-                          description: Steps that run the new version beside the old
-                            before it replaces them.
+                          description: Steps that run the new version in a second
+                            Deployment behind the same Service, before it replaces
+                            the old. A first install skips them, as does a change
+                            that leaves the pods alone.
                           items:
                             properties:
                               pause:
@@ -2793,8 +3168,8 @@ spec:
                                 pattern: ^([0-9]+(\.[0-9]+)?(s|m|h))+$
                                 type: string
                               percent:
-                                description: New pods, as a percentage of replicas,
-                                  rounded up.
+                                description: New pods, as a percentage of replicas
+                                  or of autoscaling.min, rounded up.
                                 maximum: 100
                                 minimum: 1
                                 type: integer
@@ -2806,15 +3181,19 @@ spec:
                           type: array
                         deadline:
                           description: How long each step may take before the node
-                            is Failed. The default grows to cover what the probes
-                            allow. Defaults to "10m".
+                            is Failed. The step stays released, and recovers if it
+                            can. The default grows if the probes allow a slow start,
+                            to their time for each of up to four batches of pods,
+                            plus 5 minutes. Defaults to "10m".
                           pattern: ^([0-9]+(\.[0-9]+)?(s|m|h))+$
                           type: string
                         drain:
                           description: How long a stopping pod goes on serving before
                             it is asked to stop, on top of terminationGracePeriodSeconds.
                             Defaults to 5s for a workload with ports, unless the strategy
-                            is Recreate.
+                            is Recreate. Use 0s for a process that waits by itself.
+                            The wait is a preStop sleep, which needs no shell in the
+                            image.
                           pattern: ^([0-9]+(\.[0-9]+)?(s|m|h))+$
                           type: string
                         maxSurge:
@@ -2822,12 +3201,16 @@ spec:
                             update may add. Defaults to 25%.
                           x-kubernetes-int-or-string: true
                         maxUnavailable:
-                          description: How many pods, or what percentage, a rolling
-                            update may take away. Defaults to 0.
+                          description: 'How many pods, or what percentage, a rolling
+                            update may take away. Defaults to 0. A value that could
+                            stop every pod is refused: use the strategy Recreate for
+                            that.'
                           x-kubernetes-int-or-string: true
                         rollback:
-                          description: Return to the last healthy version when a release
-                            fails. Defaults to false.
+                          description: Return to the last healthy version, with its
+                            variables and files, when a release fails. Infrastructure
+                            and jobs stay as they are, and so do other workloads unless
+                            the claim sets spec.rollback. Defaults to false.
                           type: boolean
                         strategy:
                           description: Recreate stops the old pods before it starts
@@ -2948,17 +3331,19 @@ spec:
                               to the only port.
                             type: string
                           tls:
-                            description: Serve it over TLS. Defaults to true.
+                            description: Serve it over TLS. With a Gateway, TLS ends
+                              at the Gateway's listener. Defaults to true.
                             type: boolean
                           tlsSecret:
                             description: The Secret with the certificate, for an Ingress.
                               Defaults to one that cert-manager fills, if the environment
-                              names an issuer.
+                              names an issuer. With neither, the status says NoCertificate.
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           visibility:
                             description: Internal serves it only on the private network,
-                              as the environment says. Defaults to "Public".
+                              and is refused if the environment has none. Defaults
+                              to "Public".
                             enum:
                             - Public
                             - Internal
@@ -2968,7 +3353,9 @@ spec:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       description: 'Ways in from outside, by name: an Ingress or an
-                        HTTPRoute each, as the environment says.'
+                        HTTPRoute each, as the environment says. The claim does not
+                        wait for an Ingress''s address. A reference to a route''s
+                        url gives its first path with no final slash, as in https://shop.example.com.'
                       maxProperties: 512
                       type: object
                     security:
@@ -2983,7 +3370,9 @@ spec:
                           minimum: 1
                           type: integer
                         readOnlyRootFilesystem:
-                          description: Mount the image read-only.
+                          description: Mount the image read-only. Workers and jobs
+                            that inherit this also get the app's emptyDir volumes,
+                            such as one for /tmp.
                           type: boolean
                         runAsGroup:
                           description: The group id.
@@ -2999,7 +3388,8 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     serviceAccountName:
-                      description: An existing ServiceAccount to run as. Not together
+                      description: An existing ServiceAccount to run as. Without one,
+                        pods get no ServiceAccount token. It cannot be used together
                         with access.
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                       type: string
@@ -3021,13 +3411,28 @@ spec:
                           env:
                             additionalProperties:
                               type: string
-                            description: Environment variables. A value that refers
-                              to an output reaches the pod through a Secret.
+                            description: 'Environment variables. A value that refers
+                              to an output reaches the pod through an immutable Secret,
+                              which holds only what this workload asked for, so old
+                              pods keep their values. A key of your own Secret or
+                              ConfigMap is copied there too if it has a filter or
+                              text around it: the workload then waits for the key,
+                              and a rollback restores the old value. A key that is
+                              the whole value is not copied, so any pod that starts
+                              gets the latest. The kubelet reads $$ as $, so the pod''s
+                              spec shows such dollar signs doubled. A value with both
+                              an output and a $(NAME) is split into extra variables,
+                              named PURLIN_1_<NAME> and so on.'
                             maxProperties: 512
                             type: object
                           envFrom:
                             description: Existing Secrets and ConfigMaps whose every
-                              key becomes a variable.
+                              key becomes a variable. They are not copied, so any
+                              pod that starts gets the latest values. In place of
+                              a name, an item may be an output that names one, with
+                              no text around it and not from another claim's entry.
+                              That object is copied, so held and rolled-back pods
+                              keep its old values.
                             properties:
                               configs:
                                 description: Names of ConfigMaps.
@@ -3052,8 +3457,8 @@ spec:
                             type: string
                           inherit:
                             description: Take env and envFrom from the main container.
-                              Defaults to true if this one runs the same image, at
-                              any tag.
+                              This container's own values win. Defaults to true if
+                              it runs the same image, at any tag.
                             type: boolean
                           mounts:
                             additionalProperties:
@@ -3083,8 +3488,8 @@ spec:
                             x-kubernetes-preserve-unknown-fields: true
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
-                      description: Containers that run beside the main one, and start
-                        before it.
+                      description: Containers that run beside the main one. They start
+                        before it, and stop after it.
                       maxProperties: 512
                       type: object
                     spread:
@@ -3106,7 +3511,8 @@ spec:
                       additionalProperties:
                         properties:
                           config:
-                            description: An existing ConfigMap.
+                            description: An existing ConfigMap. A change to it reaches
+                              the pods as that of a secret volume does.
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                             type: string
                           emptyDir:
@@ -3124,6 +3530,7 @@ spec:
                             x-kubernetes-preserve-unknown-fields: true
                           infra:
                             description: The key of an infra entry that is a volume.
+                              The workload or job waits for that entry.
                             pattern: ^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$
                             type: string
                           mountPath:
@@ -3131,12 +3538,19 @@ spec:
                             pattern: ^/[^:]+$
                             type: string
                           perPod:
-                            description: A volume for each pod, which is never deleted.
-                              The workload is then a StatefulSet.
+                            description: A volume for each pod. The workload is then
+                              a StatefulSet, whose pods are replaced one at a time,
+                              with no canary or waves. These volumes are never deleted,
+                              not even by fewer replicas. If you delete one, its pod
+                              starts again with an empty one. When you add the first
+                              perPod volume or remove the last, the old pods serve
+                              until the new ones are healthy. Any other change to
+                              them is refused.
                             properties:
                               size:
-                                description: How much each holds, such as 10Gi. It
-                                  cannot change.
+                                description: 'How much each holds, such as 10Gi. It
+                                  cannot change: to grow the volumes, raise the request
+                                  of each PersistentVolumeClaim.'
                                 type: string
                               storageClass:
                                 description: Their StorageClass. Defaults to the cluster's.
@@ -3155,7 +3569,10 @@ spec:
                             description: Mount it read-only.
                             type: boolean
                           secret:
-                            description: An existing Secret.
+                            description: An existing Secret. Kubernetes updates its
+                              files in place, so a change replaces no pod. If an output
+                              names it, the pods get a copy, and a change does replace
+                              them.
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$|\$\(
                             type: string
                           subPath:
