@@ -1,12 +1,11 @@
 package driver
 
 import (
-	"encoding/json"
 	"strings"
 
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
-	"github.com/purlin-dev/purlin/composer/internal/ref"
+	"github.com/purlin-dev/purlin/composer/plain"
 	"github.com/purlin-dev/purlin/composer/resource"
 )
 
@@ -81,8 +80,9 @@ func (o *Object) Decode() resource.Object {
 // Verified is Decode, and also returns the manifest's text. What was stored is accepted
 // only for the object that it was found on; anything else is rebuilt from what is there.
 func (o *Object) Verified() (resource.Object, string) {
-	var m resource.Object
-	if json.Unmarshal([]byte(o.Manifest), &m) == nil && m.Get("metadata", "namespace") == nil {
+	decoded, err := plain.Decode(o.Manifest)
+	m := resource.Object(decoded)
+	if err == nil && m.Get("metadata", "namespace") == nil {
 		if r := m.Ref(); Is(o.Ref, r) && r.Name == o.Ref.Name {
 			return m, o.Manifest
 		}
@@ -102,10 +102,9 @@ func (o *Object) Verified() (resource.Object, string) {
 			}
 		}
 	}
-	text := ref.Marshal(m)
-	m = nil
-	_ = json.Unmarshal(text, &m) // A copy, so that the observed object stays as it is.
-	return m, string(text)
+	text := plain.Encode(map[string]any(m))
+	m, _ = plain.Decode(text) // A copy, so that the observed object stays as it is.
+	return m, text
 }
 
 // ManifestAt returns the manifest that an existing object had in a healthy revision, if it was part of it.

@@ -3,17 +3,18 @@ package engine
 import (
 	"cmp"
 	"encoding/base64"
-	"encoding/json"
 	"strings"
 
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/internal/driver"
-	"github.com/purlin-dev/purlin/composer/internal/ref"
+	"github.com/purlin-dev/purlin/composer/plain"
 	"github.com/purlin-dev/purlin/composer/resource"
 )
 
 const recordVersion = 1
+
+var records = plain.NewCodec[driver.Record]()
 
 type groupKind struct{ group, kind string }
 
@@ -42,7 +43,7 @@ func isContent(r claim.ObjectRef) bool {
 func (e *Engine) read(live resource.Object) (o *driver.Object, readable bool) {
 	o = &driver.Object{Ref: live.Ref(), Live: live, Manifest: live.Annotation(claim.AnnotationIntent), Fallback: live.Annotation(claim.AnnotationFallback)}
 	o.Key = driver.KeyOf(o.Ref)
-	err := json.Unmarshal([]byte(live.Annotation(claim.AnnotationRecord)), &o.Record)
+	err := records.Decode(live.Annotation(claim.AnnotationRecord), &o.Record)
 	if readable = err == nil && o.Record.Version == recordVersion && o.Record.Node != ""; !readable {
 		e.guessRecord(o)
 	}
@@ -71,7 +72,7 @@ func (e *Engine) manifest(o *outgoing) resource.Object {
 	if len(o.Data) > 0 {
 		m["data"] = o.Data
 	}
-	m.Set(string(ref.Marshal(&o.Record)), "metadata", "annotations", claim.AnnotationRecord)
+	m.Set(records.Encode(&o.Record), "metadata", "annotations", claim.AnnotationRecord)
 	m.Set(text, "metadata", "annotations", claim.AnnotationIntent)
 	if o.Fallback != "" {
 		m.Set(o.Fallback, "metadata", "annotations", claim.AnnotationFallback)

@@ -1,11 +1,13 @@
 package ref
 
 import (
-	"bytes"
 	"encoding/json"
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/purlin-dev/purlin/composer/plain"
+	"github.com/purlin-dev/purlin/composer/resource"
 )
 
 // The filters that a claim may use.
@@ -29,18 +31,15 @@ const ObjectRoot = "object"
 type Value = json.RawMessage
 
 // String returns s as a Value.
-func String(s string) Value { return Marshal(s) }
+func String(s string) Value { return plain.AppendText(nil, s) }
 
 // Marshal returns plain data as JSON, with sorted keys and no HTML escapes.
 // Revisions are digests of this form.
 func Marshal(v any) Value {
-	var b bytes.Buffer
-	e := json.NewEncoder(&b)
-	e.SetEscapeHTML(false)
-	if err := e.Encode(v); err != nil {
-		panic(err) // Callers pass only what was decoded from JSON, or our own structs.
+	if o, ok := v.(resource.Object); ok {
+		v = map[string]any(o) // That is the type that is encoded without reflection.
 	}
-	return bytes.TrimSuffix(b.Bytes(), []byte("\n"))
+	return Value(plain.Encode(v))
 }
 
 // AsText returns a string value itself, and any other as JSON.
