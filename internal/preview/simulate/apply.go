@@ -2,10 +2,10 @@ package simulate
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/plain"
 	"github.com/purlin-dev/purlin/composer/resource"
 )
 
@@ -32,12 +32,12 @@ func (c *Cluster) apply(owner, o, live resource.Object) error {
 	case handedOver(live):
 	case live != nil && (live.Label(claim.LabelClaim) != owner.Ref().Name || controller != nil && controller.Text("uid") != owner.UID()):
 		return fmt.Errorf("the composer took over %s", o.Ref())
-	case controller != nil && reflect.DeepEqual(o, last) && reflect.DeepEqual(o.Get("metadata", "annotations"), live.Get("metadata", "annotations")):
+	case controller != nil && plain.EqualMaps(o, last) && plain.Equal(o.Get("metadata", "annotations"), live.Get("metadata", "annotations")):
 		return nil
 	}
 	for _, path := range immutable[key.kind] {
 		kept := path[0] == "spec" && (live.Get("spec") == nil || o.Get("spec") == nil)
-		if live != nil && !kept && !reflect.DeepEqual(live.Get(path...), o.Get(path...)) {
+		if live != nil && !kept && !plain.Equal(live.Get(path...), o.Get(path...)) {
 			return fmt.Errorf("the composer changed the immutable %v of %s", path, o.Ref())
 		}
 	}
@@ -70,8 +70,8 @@ func (c *Cluster) apply(owner, o, live resource.Object) error {
 	} {
 		next = With(next, live.Get(path...), path...)
 	}
-	annotated := key.kind == "Deployment" && !reflect.DeepEqual(next.Get("metadata", "annotations"), live.Get("metadata", "annotations"))
-	if annotated || !reflect.DeepEqual(next.Get("spec"), live.Get("spec")) {
+	annotated := key.kind == "Deployment" && !plain.Equal(next.Get("metadata", "annotations"), live.Get("metadata", "annotations"))
+	if annotated || !plain.Equal(next.Get("spec"), live.Get("spec")) {
 		next = nextGeneration(next)
 	}
 	c.Log = append(c.Log, Event{Action: Changed, Object: c.Put(next), Before: live})

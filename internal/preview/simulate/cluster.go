@@ -60,6 +60,8 @@ type Cluster struct {
 	claims  map[string]*composite
 	runs    map[id]*run
 	states  map[string]*state
+	// described holds the pods that each workload was last seen to want.
+	described map[id]description
 	// outputs holds what the graphs have declared, by Secret and key.
 	outputs map[claim.SecretKey][]graph.Output
 	// sources holds those that the graphs have named, and revisions each Source by its digest.
@@ -117,7 +119,7 @@ func New(namespace string) *Cluster {
 		Namespace: namespace, Now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), Source: "v1", Changes: map[string][]change.Change{},
 		objects: map[id]resource.Object{}, cache: map[id]resource.Object{}, applied: map[id]resource.Object{},
 		claims: map[string]*composite{}, runs: map[id]*run{}, states: map[string]*state{}, outputs: map[claim.SecretKey][]graph.Output{},
-		sources: map[claim.ObjectRef]bool{}, revisions: map[string]string{},
+		sources: map[claim.ObjectRef]bool{}, revisions: map[string]string{}, described: map[id]description{},
 	}
 	c.Put(newObject("v1", "Namespace", namespace))
 	c.Put(defaultStorageClass())

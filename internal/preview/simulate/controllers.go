@@ -2,11 +2,11 @@ package simulate
 
 import (
 	"fmt"
-	"reflect"
 	"regexp"
 	"slices"
 
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/plain"
 	"github.com/purlin-dev/purlin/composer/resource"
 )
 
@@ -62,7 +62,7 @@ func (c *Cluster) tick(o resource.Object) {
 	case control == nil:
 		control = (*Cluster).other
 	}
-	if status := control(c, o); status != nil && !reflect.DeepEqual(status, o.Map("status")) {
+	if status := control(c, o); status != nil && !plain.EqualMaps(status, o.Map("status")) {
 		c.Put(With(o, map[string]any(status), "status"))
 	}
 }
@@ -112,7 +112,7 @@ const simulatedFailure = "simulated failure"
 func (c *Cluster) deployment(o resource.Object) resource.Object {
 	want := o.Get("spec", "replicas")
 	status := resource.Object{"observedGeneration": float64(o.Generation()), "replicas": want, "updatedReplicas": want, "availableReplicas": want}
-	pods := fmt.Sprint(o.Get("spec", "template"), want)
+	pods := c.describePods(o)
 	status["pods"] = pods
 	switch {
 	case o.Text("status", "pods") != pods:
@@ -124,6 +124,23 @@ func (c *Cluster) deployment(o resource.Object) resource.Object {
 		}
 	}
 	return status
+}
+
+// A description is the text for the pods of a spec.
+type description struct {
+	spec resource.Object
+	pods string
+}
+
+// describePods returns a workload's template and replicas as text. Every tick asks, and few find another spec.
+func (c *Cluster) describePods(o resource.Object) string {
+	key, spec := idOf(o.Ref()), o.Map("spec")
+	d, known := c.described[key]
+	if !known || !plain.EqualMaps(d.spec, spec) {
+		d.pods = fmt.Sprint(spec["template"], spec["replicas"])
+	}
+	c.described[key] = description{spec, d.pods}
+	return d.pods
 }
 
 // mounts reports whether the composed Secrets that a pod's containers need exist.

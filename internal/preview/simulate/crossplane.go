@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/purlin-dev/purlin/composer"
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/plain"
 	"github.com/purlin-dev/purlin/composer/resource"
 )
 
@@ -216,7 +216,7 @@ func (c *Cluster) enact(cl *composite, r *Reconciliation, f Faults) error {
 	if len(unsynced) > 0 {
 		status["conditions"] = []any{map[string]any{"type": "Synced", "status": "False", "message": "Unsynced resources: " + strings.Join(unsynced, ", ")}}
 	}
-	if !reflect.DeepEqual(owner.Get("status"), any(status)) {
+	if !plain.Equal(owner.Get("status"), any(status)) {
 		c.Put(With(owner, status, "status"))
 	}
 	return nil

@@ -19,6 +19,7 @@ import (
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/expand"
 	"github.com/purlin-dev/purlin/composer/graph"
+	"github.com/purlin-dev/purlin/composer/plain"
 	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/internal/preview/simulate"
 )
@@ -69,6 +70,8 @@ type history struct {
 	model model
 	past  []model
 	graph *graph.Graph
+	// graphs holds those of all valid claims so far, by name and spec.
+	graphs map[string]*graph.Graph
 	// released holds each entry as it was when one of its objects was last sent, by that object's name and by its node's id.
 	released map[string]entry
 
@@ -86,7 +89,7 @@ type history struct {
 
 func newHistory(cat *catalog.Catalog, seed int) *history {
 	h := &history{Cluster: simulate.New(namespace), rand: rand.New(rand.NewPCG(uint64(seed), 0)), catalog: cat, released: map[string]entry{}, failing: map[string]bool{}}
-	h.stale = h.rand.IntN(2) == 0
+	h.stale, h.graphs = h.rand.IntN(2) == 0, map[string]*graph.Graph{}
 	h.oracle = newOracle(h.Cluster, h.stale)
 	h.Fails = func(o resource.Object) bool { return h.failing[o.Label(claim.LabelNode)] }
 	h.Replaces = replaces
@@ -155,12 +158,25 @@ func (h *history) run() error {
 func (h *history) apply(m model) error {
 	var err error
 	h.past, h.model = append(h.past, m), m
-	if h.graph, err = expand.Claim(h.catalog, m.claim(), ""); (err != nil) != m.bad {
+	if h.graph, err = h.expand(m.claim()); (err != nil) != m.bad {
 		return fmt.Errorf("the model's claim is bad: %v, and expanding it gives: %w", m.bad, err)
 	}
 	h.note("claim %+v", m)
 	h.Apply(m.claim(), h.graph, err)
 	return nil
+}
+
+// expand returns the graph that a claim had before, as the function's cache would, or else makes it.
+func (h *history) expand(c claim.Claim) (*graph.Graph, error) {
+	key := c.Name + plain.Encode(c.Spec)
+	if g := h.graphs[key]; g != nil {
+		return g, nil
+	}
+	g, err := expand.Claim(h.catalog, c, "")
+	if err == nil {
+		h.graphs[key] = g
+	}
+	return g, err
 }
 
 func (h *history) step() error {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/purlin-dev/purlin/composer/claim"
-	"github.com/purlin-dev/purlin/composer/expand"
 	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/internal/preview/simulate"
 )
@@ -116,7 +115,7 @@ func (h *history) rotateGiven() {
 func (h *history) editOwner() error {
 	entry := object{"cache": object{"size": float64(h.rand.IntN(3))}, "shareWith": []any{claimName}}
 	owner := claim.Claim{Name: ownerName, Namespace: namespace, Spec: object{"infra": object{"x": entry}}}
-	g, err := expand.Claim(h.catalog, owner, "")
+	g, err := h.expand(owner)
 	h.note("owner %v", entry)
 	h.Apply(owner, g, err)
 	return err

@@ -51,10 +51,12 @@ type sharing struct {
 	rotations     int
 	removalsInUse int
 	trace         []string
+	// searched holds what crossed found in each version of an object.
+	searched map[string][]string
 }
 
 func newSharing(cat *catalog.Catalog, seed int) *sharing {
-	s := &sharing{rand: rand.New(rand.NewPCG(uint64(seed), 1)), catalog: cat, owner: simulate.New("data")}
+	s := &sharing{rand: rand.New(rand.NewPCG(uint64(seed), 1)), catalog: cat, owner: simulate.New("data"), searched: map[string][]string{}}
 	s.listed, s.stranger = s.owner.Neighbour("listed"), s.owner.Neighbour("stranger")
 	s.owner.Output = func(_ resource.Object, name string, _ bool) any {
 		return fmt.Sprint("of-owner.", name, ".", s.rotations)
@@ -167,23 +169,30 @@ func (s *sharing) held() string {
 	return ""
 }
 
-// crossed returns all that a namespace holds, with the data of its Secrets decoded.
-func crossed(c *simulate.Cluster) string {
-	var text strings.Builder
+// crossed returns each text in a namespace that has an output of the owner, with the data of its Secrets decoded.
+func (s *sharing) crossed(c *simulate.Cluster) string {
+	var all []string
 	for _, o := range c.List("") {
-		fmt.Fprint(&text, simulate.With(o, nil, "spec", "infra"))
-		for key := range o.Map("data") {
-			value, _ := o.SecretValue(key)
-			text.WriteString(" in a Secret: " + strings.ReplaceAll(value, "of-owner.password", "the password"))
+		version := c.Namespace + "/" + o.Text("metadata", "resourceVersion") // No other object of the namespace has had it.
+		texts, known := s.searched[version]
+		if !known {
+			texts = appendTexts(nil, object(simulate.With(o, nil, "spec", "infra")))
+			for key := range o.Map("data") {
+				value, _ := o.SecretValue(key)
+				texts = append(texts, "in a Secret: "+strings.ReplaceAll(value, "of-owner.password", "of-owner's password"))
+			}
+			texts = slices.DeleteFunc(texts, func(text string) bool { return !strings.Contains(text, "of-owner") })
+			s.searched[version] = texts
 		}
+		all = append(all, texts...)
 	}
-	return text.String()
+	return strings.Join(all, " ")
 }
 
 func (s *sharing) check(held string) error {
-	theirs := crossed(s.listed)
+	theirs := s.crossed(s.listed)
 	switch {
-	case strings.Contains(crossed(s.stranger), "of-owner") || len(s.stranger.List("Usage")) > 0:
+	case strings.Contains(s.crossed(s.stranger), "of-owner") || len(s.stranger.List("Usage")) > 0:
 		return errors.New("a claim that is not listed got something")
 	case strings.Contains(theirs, "of-owner.username") || strings.Contains(theirs, "of-owner.database"):
 		return errors.New("an output crossed that was never exported")

@@ -283,8 +283,8 @@ func (o *oracle) secretsStay(r simulate.Reconciliation, events []simulate.Event)
 		if !writes(e) {
 			continue
 		}
-		if texts = append(texts, fmt.Sprint(e.Object["metadata"])); e.Object.Ref().Kind != "Secret" {
-			texts = append(texts, fmt.Sprint(e.Object["spec"], e.Object["data"]))
+		if texts = appendTexts(texts, e.Object["metadata"]); e.Object.Ref().Kind != "Secret" {
+			texts = appendTexts(appendTexts(texts, e.Object["spec"]), e.Object["data"])
 		}
 	}
 	passwords := []string{passwordMark}
@@ -299,10 +299,34 @@ func (o *oracle) secretsStay(r simulate.Reconciliation, events []simulate.Event)
 		}
 	}
 	if o.cluster.Get("NamespaceOffloading", "offloading") != nil && len(o.cluster.List("Terraform")) > 0 &&
-		strings.Contains(fmt.Sprint(o.cluster.Get("VirtualNode", "peer")), "DenyList") {
+		mentions(object(o.cluster.Get("VirtualNode", "peer")), "DenyList") {
 		return errors.New("promise 8: Terraform and an offloading met under DenyList")
 	}
 	return nil
+}
+
+// appendTexts adds every key and string that is in a value.
+func appendTexts(texts []string, value any) []string {
+	switch v := value.(type) {
+	case nil, bool, float64:
+	case string:
+		texts = append(texts, v)
+	case object:
+		for key, item := range v {
+			texts = appendTexts(append(texts, key), item)
+		}
+	case []any:
+		for _, item := range v {
+			texts = appendTexts(texts, item)
+		}
+	default:
+		texts = append(texts, fmt.Sprint(v))
+	}
+	return texts
+}
+
+func mentions(value any, word string) bool {
+	return slices.ContainsFunc(appendTexts(nil, value), func(text string) bool { return strings.Contains(text, word) })
 }
 
 // staysHome is promise 9. The simulator itself refuses to take over a stranger's object.
