@@ -30,6 +30,8 @@ type Request struct {
 	Now time.Time
 	// Entropy must be new and secret in each request. Secrets that do not exist yet are generated from it.
 	Entropy [32]byte
+	// Lazy lets the desired objects have lazy fields, as Observed and Answers always may. See resource.Object.
+	Lazy bool
 }
 
 // A Response is what the cluster should hold next.

@@ -30,6 +30,7 @@ func newWorld(t testing.TB) *world {
 	var err error
 	w.catalog, err = catalog.Builtin()
 	w.Expect(err).NotTo(HaveOccurred())
+	w.Advance = simulate.AdvanceLazily
 	w.Fails = func(o resource.Object) bool { return slices.Contains(w.failing, o.Label(claim.LabelNode)) }
 	return w
 }

@@ -105,7 +105,7 @@ func (f *Function) run(ctx context.Context, req *wire.Request) (rsp *wire.Respon
 	if err != nil {
 		return nil, status.Error(codes.Unavailable, err.Error())
 	}
-	in := composer.Request{Claim: req.Claim, Observed: req.Observed, Answers: req.Answers, Graph: expanded.Graph, Invalid: expanded.Invalid, Now: f.now()}
+	in := composer.Request{Claim: req.Claim, Observed: req.Observed, Answers: req.Answers, Graph: expanded.Graph, Invalid: expanded.Invalid, Now: f.now(), Lazy: true}
 	in.Unwatched = isUnwatched(req.Context)
 	recalled := f.kinds.recall(req.Answers, in.Now)
 	rand.Read(in.Entropy[:]) // It never fails.

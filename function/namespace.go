@@ -24,7 +24,7 @@ func (q *namespaceQuery) query() resource.Query {
 func (q *namespaceQuery) get() resource.Object {
 	q.asked = true
 	if found := q.answers[q.query().Key()]; len(found) > 0 {
-		return found[0]
+		return found[0].Whole()
 	}
 	return nil
 }

@@ -176,9 +176,18 @@ func readOutputs(from any, into reflect.Value) {
 	}
 	outputs := make(map[string]json.RawMessage, len(values))
 	for name, v := range values {
+		if s, ok := v.(string); ok && !strings.ContainsFunc(s, needsEscape) {
+			outputs[name] = append(append(append(make([]byte, 0, len(s)+2), '"'), s...), '"')
+			continue
+		}
 		outputs[name], _ = json.Marshal(v) // What cannot be encoded is left empty.
 	}
 	into.Set(reflect.ValueOf(outputs))
+}
+
+// needsEscape reports whether json.Marshal might write a character as anything but itself.
+func needsEscape(r rune) bool {
+	return r < ' ' || r > '~' || r == '"' || r == '\\' || r == '<' || r == '>' || r == '&'
 }
 
 func writeOutputs(from reflect.Value) any {

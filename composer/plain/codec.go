@@ -35,9 +35,6 @@ func (c Codec[T]) Encode(v *T) string {
 	return string(*b)
 }
 
-// Fold returns a struct as a Folded.
-func (c Codec[T]) Fold(v *T) Folded { return Folded{c.Encode(v)} }
-
 // A coder reads only what it writes, and no null. It gives up on anything else.
 type coder struct {
 	read  func(r *Reader, into reflect.Value)

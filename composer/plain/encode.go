@@ -29,6 +29,8 @@ func Append(b []byte, value any) []byte {
 		return strconv.AppendBool(b, v)
 	case map[string]any:
 		return appendMap(b, v, Append)
+	case *Partial:
+		return v.append(b)
 	case map[string]string:
 		return appendMap(b, v, AppendText)
 	case []any:

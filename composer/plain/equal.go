@@ -8,7 +8,7 @@ import (
 // Equal is reflect.DeepEqual, for values with no cycles.
 func Equal(a, b any) bool {
 	switch x := a.(type) {
-	case nil, string, bool, float64, Folded:
+	case nil, string, bool, float64:
 		return a == b
 	case map[string]any:
 		y, ok := b.(map[string]any)

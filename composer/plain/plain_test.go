@@ -73,9 +73,9 @@ func checkAgainstStandard(t *testing.T, text string) {
 	g := NewWithT(t)
 	var want map[string]any
 	wantErr := json.Unmarshal([]byte(text), &want)
-	for _, levels := range []int{1, 2, 100} {
-		got, err := plain.DecodeTo(text, levels)
-		plain.Unfold(got)
+	for _, decode := range []func(string) (map[string]any, error){plain.Decode, plain.DecodeLazily} {
+		got, err := decode(text)
+		got = plain.Whole(got)
 		g.Expect(err == nil).To(Equal(wantErr == nil), "%v, and not %v", err, wantErr)
 		g.Expect(got).To(Equal(want))
 		g.Expect(plain.Equal(got, want)).To(BeTrue())
@@ -109,12 +109,31 @@ func FuzzAgreesWithEncodingJSON(f *testing.F) {
 	f.Fuzz(checkAgainstStandard)
 }
 
-func TestDecodeToFoldsWhatIsDeeper(t *testing.T) {
+func TestPartialKeepsItsChanges(t *testing.T) {
 	g := NewWithT(t)
-	m, err := plain.DecodeTo(`{"a":{"b":{"c":1},"d":[2],"e":3}}`, 2)
+	m, err := plain.DecodeLazily(`{"a":{"z":1,"b":{"c":1},"d":{"e":2},"f":[3],"z":4}}`)
 	g.Expect(err).NotTo(HaveOccurred())
-	folded := BeAssignableToTypeOf(plain.Folded{})
-	g.Expect(m["a"]).To(And(HaveKeyWithValue("b", folded), HaveKeyWithValue("d", folded), HaveKeyWithValue("e", 3.0)))
+	a := m["a"].(*plain.Partial)
+	g.Expect(a.Field("z")).To(Equal(4.0))
+	a.Set("z", 5.0)
+	a.Field("b").(*plain.Partial).Set("new", true)
+	a.Field("d").(plain.Lazy).Whole()["e"] = nil
+	fields, _ := a.Fields()
+	g.Expect(fields).To(ContainElement(plain.Field{Name: "f", JSON: "[3]"}), "what is not read stays JSON")
+	delete(a.Whole(), "f")
+	a.Set("g", "h")
+	g.Expect(a.Field("f")).To(BeNil())
+	g.Expect(plain.Encode(m)).To(Equal(`{"a":{"b":{"c":1,"new":true},"d":{"e":null},"g":"h","z":5}}`))
+}
+
+func TestPairsAreEncodedAsTheirMap(t *testing.T) {
+	for name, p := range map[string]*plain.Partial{
+		"in order":     plain.Pairs("a", plain.Pairs(), "b", "x"),
+		"out of order": plain.Pairs("b", "x", "a", plain.Pairs()),
+		"one twice":    plain.Pairs("a", plain.Pairs(), "b", 1.0, "b", "x"),
+	} {
+		t.Run(name, func(t *testing.T) { NewWithT(t).Expect(plain.Encode(p)).To(Equal(`{"a":{},"b":"x"}`)) })
+	}
 }
 
 func TestEqualAgreesWithDeepEqual(t *testing.T) {

@@ -189,12 +189,7 @@ func (r *Reader) value() any {
 	case '"':
 		return r.Text()
 	case '{':
-		m := map[string]any{}
-		for r.Open('{'); r.More('}'); {
-			key := r.Key()
-			m[key] = r.value()
-		}
-		return m
+		return r.object((*Reader).value)
 	case '[':
 		items := []any{}
 		for r.Open('['); r.More(']'); {

@@ -8,26 +8,60 @@ import (
 	"time"
 
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/plain"
 )
 
 // An Object is a Kubernetes object as encoding/json decodes it. Its methods
 // return the zero value for a field that is absent or has another type.
+//
+// A field at the top may be a [plain.Lazy] in place of a map. The methods see through
+// that, and return only plain data. Call Whole before indexing an object or passing it on.
 type Object map[string]any
 
-// Get returns the value at a path of field names.
-func (o Object) Get(path ...string) any {
-	var v any = map[string]any(o)
+func (o Object) find(path []string) any { return find(map[string]any(o), path) }
+
+func find(v any, path []string) any {
 	for _, name := range path {
-		m, _ := v.(map[string]any)
-		v = m[name]
+		switch in := v.(type) {
+		case map[string]any:
+			v = in[name]
+		case plain.Lazy:
+			v = in.Field(name)
+		default:
+			return nil
+		}
 	}
 	return v
 }
 
+// Get returns the value at a path of field names.
+func (o Object) Get(path ...string) any {
+	v := o.find(path)
+	if lazy, ok := v.(plain.Lazy); ok {
+		return lazy.Whole()
+	}
+	return v
+}
+
+// Has reports whether there is a value at path, and does not decode it.
+func (o Object) Has(path ...string) bool { return o.find(path) != nil }
+
+// Whole returns the object as plain data.
+func (o Object) Whole() Object { return plain.Whole(o) }
+
 // Text returns the string at path.
 func (o Object) Text(path ...string) string {
-	s, _ := o.Get(path...).(string)
-	return s
+	if len(path) == 0 {
+		return ""
+	}
+	switch in := o.find(path[:len(path)-1]).(type) {
+	case map[string]any:
+		s, _ := in[path[len(path)-1]].(string)
+		return s
+	case plain.Lazy:
+		return in.Text(path[len(path)-1])
+	}
+	return ""
 }
 
 // Int returns the number at path.
@@ -43,7 +77,11 @@ func (o Object) Int(path ...string) int64 {
 
 // Time returns the RFC 3339 time at path.
 func (o Object) Time(path ...string) time.Time {
-	t, _ := time.Parse(time.RFC3339, o.Text(path...))
+	text := o.Text(path...)
+	if text == "" {
+		return time.Time{}
+	}
+	t, _ := time.Parse(time.RFC3339, text)
 	return t
 }
 
@@ -65,16 +103,29 @@ func (o Object) List(path ...string) []Object {
 
 // Set stores a value at path, and makes the objects on the way.
 func (o Object) Set(value any, path ...string) {
-	m := map[string]any(o)
-	for _, name := range path[:len(path)-1] {
-		next, ok := m[name].(map[string]any)
-		if !ok {
+	var in any = map[string]any(o)
+	for i, name := range path[:len(path)-1] {
+		next := find(in, path[i:i+1])
+		switch next.(type) {
+		case map[string]any, plain.Lazy:
+		default:
 			next = map[string]any{}
-			m[name] = next
+			set(in, name, next)
 		}
-		m = next
+		in = next
 	}
-	m[path[len(path)-1]] = value
+	set(in, path[len(path)-1], value)
+}
+
+func set(object any, name string, value any) {
+	switch in := object.(type) {
+	case map[string]any:
+		in[name] = value
+	case *plain.Partial:
+		in.Set(name, value)
+	case plain.Lazy:
+		in.Whole()[name] = value
+	}
 }
 
 // Ref names the object.
@@ -110,8 +161,9 @@ func (o Object) Condition(conditionType string) Object {
 
 // Controller returns the owner reference that controls the object, or nil.
 func (o Object) Controller() Object {
-	for _, owner := range o.List("metadata", "ownerReferences") {
-		if owner["controller"] == true {
+	items, _ := o.Get("metadata", "ownerReferences").([]any)
+	for _, item := range items {
+		if owner, _ := item.(map[string]any); owner["controller"] == true {
 			return owner
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"slices"
 	"strings"
 )
 
@@ -18,7 +19,8 @@ func Of(n int, parts ...string) string {
 	for _, p := range parts {
 		size += len(p) + 4
 	}
-	buf := make([]byte, 0, size)
+	const onStack = 2 << 10 // That holds most manifests.
+	buf := slices.Grow(make([]byte, 0, onStack), size)
 	for _, p := range parts {
 		buf = append(binary.BigEndian.AppendUint32(buf, uint32(len(p))), p...)
 	}

@@ -79,8 +79,11 @@ func (o *Object) Decode() resource.Object {
 
 // Verified is Decode, and also returns the manifest's text. What was stored is accepted
 // only for the object that it was found on; anything else is rebuilt from what is there.
-func (o *Object) Verified() (resource.Object, string) {
-	decoded, err := plain.Decode(o.Manifest)
+func (o *Object) Verified() (resource.Object, string) { return o.VerifiedBy(plain.Decode) }
+
+// VerifiedBy is Verified, with a choice of how to decode the manifest.
+func (o *Object) VerifiedBy(decode func(string) (map[string]any, error)) (resource.Object, string) {
+	decoded, err := decode(o.Manifest)
 	m := resource.Object(decoded)
 	if err == nil && m.Get("metadata", "namespace") == nil {
 		if r := m.Ref(); Is(o.Ref, r) && r.Name == o.Ref.Name {
@@ -88,7 +91,7 @@ func (o *Object) Verified() (resource.Object, string) {
 		}
 	}
 	m = resource.Object{}
-	for field, v := range o.Live {
+	for field, v := range o.Live.Whole() {
 		if field != "status" && field != "metadata" && (field != "data" || o.Data == nil) {
 			m[field] = v
 		}

@@ -147,7 +147,7 @@ func ReadSecretKey(secret resource.Object, key string) ref.Value {
 	if !ok {
 		return nil
 	}
-	if secret.Get("data", key+TypeSuffix) != nil {
+	if secret.Has("data", key+TypeSuffix) {
 		if compact := new(bytes.Buffer); json.Compact(compact, []byte(text)) == nil {
 			return compact.Bytes()
 		}

@@ -23,6 +23,7 @@ type Request struct {
 	Unwatched bool
 	Now       time.Time
 	Entropy   [32]byte
+	Lazy      bool
 }
 
 // Response is composer.Response, where its fields are described.
@@ -93,7 +94,7 @@ func (e *Engine) Advance(req Request) Response {
 
 	rsp := Response{Desired: make(map[string]resource.Object, len(r.sent)+len(usages)), Queries: r.queries}
 	for key, o := range r.sent {
-		rsp.Desired[key] = e.manifest(o)
+		rsp.Desired[key] = r.manifest(o)
 	}
 	for key, u := range usages {
 		rsp.Desired[key] = r.usageManifest(u)

@@ -66,9 +66,13 @@ func (e *Engine) guessRecord(o *driver.Object) {
 }
 
 // manifest returns an object as it is sent.
-func (e *Engine) manifest(o *outgoing) resource.Object {
-	m, text := o.Verified()
-	e.steer(o.Object, m)
+func (r *reconciler) manifest(o *outgoing) resource.Object {
+	decode := plain.Decode
+	if r.req.Lazy {
+		decode = plain.DecodeLazily
+	}
+	m, text := o.VerifiedBy(decode)
+	r.steer(o.Object, m)
 	if len(o.Data) > 0 {
 		m["data"] = o.Data
 	}

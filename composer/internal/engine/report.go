@@ -19,6 +19,7 @@ func (r *reconciler) report() claim.Status {
 	}
 	s := claim.Status{ObservedGeneration: r.req.Claim.Generation(), Phase: claim.Ready, Removing: r.removing, Warnings: listed(r.req.Graph.AllWarnings())}
 	s.Accepted, s.Tolerated = string(r.req.Graph.Fingerprint), r.tolerated()
+	s.Nodes = slices.Grow(s.Nodes, len(r.nodes))
 	for _, n := range r.nodes {
 		s.Nodes = append(s.Nodes, n.status)
 		if shown := n.shownOutputs(); len(shown) > 0 {

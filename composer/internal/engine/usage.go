@@ -7,6 +7,7 @@ import (
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/internal/digest"
 	"github.com/purlin-dev/purlin/composer/internal/driver"
+	"github.com/purlin-dev/purlin/composer/plain"
 	"github.com/purlin-dev/purlin/composer/resource"
 )
 
@@ -24,8 +25,7 @@ type usage struct {
 
 func readUsage(live resource.Object) usage {
 	side := func(name string) claim.ObjectRef {
-		s := live.Map("spec", name)
-		return claim.ObjectRef{APIVersion: s.Text("apiVersion"), Kind: s.Text("kind"), Name: s.Text("resourceRef", "name")}
+		return claim.ObjectRef{APIVersion: live.Text("spec", name, "apiVersion"), Kind: live.Text("spec", name, "kind"), Name: live.Text("spec", name, "resourceRef", "name")}
 	}
 	of := driver.Use{ObjectRef: side("of"), Namespace: live.Text("spec", "of", "resourceRef", "namespace")}
 	return usage{name: live.Ref().Name, by: side("by"), of: of, node: live.Label(claim.LabelNode)}
@@ -49,27 +49,31 @@ func (u usage) key() string {
 // usageManifest gives the same for a Usage that is wanted as for one that is only held.
 func (r *reconciler) usageManifest(u usage) resource.Object {
 	used := r.kinds[groupKindOf(u.of.ObjectRef)]
-	side := func(o claim.ObjectRef) map[string]any {
-		return map[string]any{"apiVersion": o.APIVersion, "kind": o.Kind, "resourceRef": map[string]any{"name": o.Name}}
+	side := func(o claim.ObjectRef) plain.Lazy {
+		return plain.Pairs("apiVersion", o.APIVersion, "kind", o.Kind, "resourceRef", plain.Pairs("name", o.Name))
 	}
 	m := resource.Object{
 		"apiVersion": usageKind.APIVersion,
 		"kind":       usageKind.Kind,
-		"metadata":   map[string]any{"name": u.name, "labels": map[string]any{claim.LabelClaim: r.name, claim.LabelNode: u.node}},
-		"spec":       map[string]any{"by": side(u.by), "of": side(u.of.ObjectRef), "replayDeletion": used != nil && used.Replay && u.of.Namespace == ""},
+		"metadata":   plain.Pairs("labels", plain.Pairs(claim.LabelClaim, r.name, claim.LabelNode, u.node), "name", u.name),
+		"spec":       plain.Pairs("by", side(u.by), "of", side(u.of.ObjectRef), "replayDeletion", used != nil && used.Replay && u.of.Namespace == ""),
 	}
 	if u.of.Namespace != "" {
 		m.Set(u.of.Namespace, "spec", "of", "resourceRef", "namespace")
 		m.Set(u.of.Namespace, "metadata", "labels", claim.LabelOfNamespace)
 	}
-	by := r.leaving[driver.KeyOf(u.by)]
-	if sent := r.sent[driver.KeyOf(u.by)]; sent != nil {
+	key := driver.KeyOf(u.by)
+	by := r.leaving[key]
+	if sent := r.sent[key]; sent != nil {
 		by = sent.Object
 	}
 	// Crossplane makes `by` an owner too, but only once `of` exists. Until then, if `by`
 	// outlives the claim, a foreground deletion of the claim would wait for the Usage for ever.
 	if by != nil && outlivesClaim(by) && by.Live.UID() != "" {
 		m.Set([]any{map[string]any{"apiVersion": u.by.APIVersion, "kind": u.by.Kind, "name": u.by.Name, "uid": by.Live.UID()}}, "metadata", "ownerReferences")
+	}
+	if !r.req.Lazy {
+		return m.Whole()
 	}
 	return m
 }
@@ -89,9 +93,10 @@ func (r *reconciler) wantedUsages(objects []*driver.Object, byNode map[string][]
 		}
 		for _, of := range used {
 			u := usage{name: digest.Name(by.Ref.Name, digest.Of(driver.DigestDigits, by.Key, of.Key()), maxLabel), by: by.Ref, of: of, node: by.Record.Node}
-			_, exists := r.usages[u.key()]
+			key := u.key()
+			_, exists := r.usages[key]
 			if exists {
-				wanted[u.key()] = u
+				wanted[key] = u
 			} else if r.stays(by) {
 				added = append(added, u)
 			}
@@ -104,7 +109,7 @@ func (r *reconciler) wantedUsages(objects []*driver.Object, byNode map[string][]
 		if _, kept := wanted[key]; !kept && r.req.Observed[key].Controller() == nil {
 			wanted[key], r.moving = u, true // Crossplane deletes only what it controls, so it must first take this back.
 		}
-		if _, kept := wanted[key]; kept {
+		if _, kept := wanted[key]; kept && len(added) > 0 {
 			inForce[driver.KeyOf(u.by)] = append(inForce[driver.KeyOf(u.by)], u.of.Key())
 		}
 	}

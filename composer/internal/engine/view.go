@@ -166,7 +166,7 @@ func (v *view) StatusOf(other resource.Object) claim.Status {
 	key := other.Text("metadata", "namespace") + "/" + other.Text("metadata", "name") + "/" + other.Text("metadata", "resourceVersion")
 	status, read := v.statuses[key]
 	if !read {
-		if status = claim.StatusOf(other); v.statuses == nil {
+		if status = claim.StatusOf(other.Whole()); v.statuses == nil {
 			v.statuses = map[string]claim.Status{}
 		}
 		v.statuses[key] = status

@@ -41,7 +41,7 @@ func NeedsBaseline(o resource.Object, rule *graph.Health) bool {
 // StatusDigest identifies what an object's status says.
 func StatusDigest(o resource.Object) string {
 	const digits = 10
-	text, _ := json.Marshal(o["status"]) // It was decoded from JSON.
+	text, _ := json.Marshal(o.Get("status")) // It was decoded from JSON.
 	return digest.Of(digits, o.UID(), string(text))
 }
 
@@ -58,7 +58,7 @@ func (b *Baseline) Shows(o resource.Object, clock Clock) bool {
 		return true
 	}
 	// A route has its generation further down, with each of its parents.
-	if StatusDigest(o) != b.Status && stamps(o["status"], o.Generation()) {
+	if StatusDigest(o) != b.Status && stamps(o.Get("status"), o.Generation()) {
 		return true
 	}
 	return b.Moved(o) && clock.Elapsed(o.StatusWrittenAt(), quiet)

@@ -81,7 +81,7 @@ func eval(expr string, o resource.Object) (celref.Val, error) {
 	if err != nil {
 		return nil, err
 	}
-	v, _, err := p.Eval(map[string]any{"self": withInts(map[string]any(o))})
+	v, _, err := p.Eval(map[string]any{"self": withInts(map[string]any(o.Whole()))})
 	return v, err
 }
 

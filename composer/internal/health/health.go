@@ -61,7 +61,7 @@ func HasStatus(o resource.Object) bool { return len(o.Map("status")) > 0 }
 // ByKstatus applies the conventions that most kinds follow. Like kstatus it takes an object
 // with no status for healthy, so the caller must know that its kind has none.
 func ByKstatus(o resource.Object) Verdict {
-	result, err := status.Compute(&unstructured.Unstructured{Object: withInts(map[string]any(o)).(map[string]any)})
+	result, err := status.Compute(&unstructured.Unstructured{Object: withInts(map[string]any(o.Whole())).(map[string]any)})
 	switch {
 	case err != nil:
 		return Verdict{State: Working, Reason: "Unhealthy", Message: "cannot read the status of " + o.Ref().String(), Cause: err.Error()}

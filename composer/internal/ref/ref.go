@@ -6,7 +6,6 @@
 package ref
 
 import (
-	"regexp"
 	"strings"
 )
 
@@ -59,8 +58,6 @@ type Part struct {
 // Text is parsed text. No two literal parts are adjacent.
 type Text []Part
 
-var shape = regexp.MustCompile(`^\([\w-]+(\.[\w-]+)+(\|[\w-]+)*\)`)
-
 // shapes calls fn for each run of dollars s[start:open] that is followed by a
 // reference's shape s[open:end].
 func shapes(s string, fn func(start, open, end int)) {
@@ -70,7 +67,7 @@ func shapes(s string, fn func(start, open, end int)) {
 			return
 		}
 		open := from + i + 1
-		size := len(shape.FindString(s[open : open+shapeAtMost(s[open:])]))
+		size := shapeSize(s[open:])
 		if size > 0 {
 			fn(len(strings.TrimRight(s[:open], "$")), open, open+size)
 		}
@@ -78,9 +75,27 @@ func shapes(s string, fn func(start, open, end int)) {
 	}
 }
 
-// shapeAtMost returns how far a shape at the start of s can reach. A match costs as much as the text that it is given.
-func shapeAtMost(s string) int {
-	return strings.IndexAny(s, ")$") + 1
+// shapeSize returns the size of the shape (word.word...|word...) at the start of s, or zero. s starts with its bracket.
+func shapeSize(s string) int {
+	for at, last := 0, byte('('); ; last = s[at] {
+		start := at + 1
+		for at = start; at < len(s) && inWord(s[at]); {
+			at++
+		}
+		switch {
+		case at == start || at == len(s):
+			return 0
+		case s[at] == ')' && last != '(':
+			return at + 1
+		case s[at] == '.' && last != '|', s[at] == '|' && last != '(':
+		default:
+			return 0
+		}
+	}
+}
+
+func inWord(c byte) bool {
+	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_' || c == '-'
 }
 
 // Parse splits s into literal text and references. Any text parses.

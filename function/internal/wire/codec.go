@@ -50,7 +50,7 @@ func (Codec) Unmarshal(data mem.BufferSlice, into any) error {
 
 // Marshal writes a *Response as a RunFunctionResponse.
 func (Codec) Marshal(response any) (mem.BufferSlice, error) {
-	e, _ := encoders.Get().(*encoder)
+	e := newEncoder()
 	if e.response(response.(*Response)); e.err != nil {
 		defer e.release()
 		return nil, fmt.Errorf("cannot encode response: %w", e.err)

@@ -22,11 +22,15 @@ const maxDepth = 100
 //
 // It reads from a string, so that every string in the result is a part of that
 // one, and neither a copy nor an allocation. A catalog's text is never touched.
-type decoder struct{ odd bool }
+type decoder struct {
+	odd   bool
+	store *store
+}
 
 // decode reads a request the lean way, and reports whether it could.
 func decode(s string) (*Request, bool) {
-	var d decoder
+	const bytesForEachValue = 512
+	d := decoder{store: &store{values: make([]any, 0, len(s)/bytesForEachValue)}}
 	r := &Request{Claim: resource.Object{}, Observed: map[string]resource.Object{}, Answers: resource.Answers{}, Input: map[string]any{}}
 	schemas := resource.Answers{}
 	var seen [256]bool
@@ -70,6 +74,9 @@ func plainly[M proto.Message](d *decoder, s string, m M) M {
 func (d *decoder) field(s string, tag byte) (body, rest string) {
 	const more, longest = 0x80, 5
 	if len(s) > 1 && s[0] == tag && tag&(more|(1<<typeBits-1)) == delimited {
+		if end := 2 + int(s[1]); s[1] < more && end <= len(s) {
+			return s[2:end], s[end:]
+		}
 		size := uint64(0)
 		for i := 1; i < len(s) && i <= longest; i++ {
 			size |= uint64(s[i]&^more) << (7 * (i - 1))
@@ -98,9 +105,25 @@ func (d *decoder) entry(s string) (key, value string) {
 	return key, d.only(s, tagValue)
 }
 
-func (d *decoder) count(s string) (n int) {
+// item returns the name and the Value of a Struct's first field, and what follows that.
+func (d *decoder) item(s string) (key, value, rest string) {
+	// Most are short enough for each of their three sizes to be one byte.
+	if len(s) >= 6 && s[0] == tagItem && s[1] < 1<<7 && s[2] == tagKey {
+		end, keyEnd := 2+int(s[1]), 4+int(s[3])
+		if end <= len(s) && keyEnd+2 <= end && s[keyEnd] == tagValue && keyEnd+2+int(s[keyEnd+1]) == end {
+			return s[4:keyEnd], s[keyEnd+2 : end], s[end:]
+		}
+	}
+	body, rest := d.field(s, tagItem)
+	key, value = d.entry(body)
+	return key, value, rest
+}
+
+func (d *decoder) count(s string) int { return d.countOf(s, tagItem) }
+
+func (d *decoder) countOf(s string, tag byte) (n int) {
 	for ; s != ""; n++ {
-		_, s = d.field(s, tagItem)
+		_, s = d.field(s, tag)
 	}
 	return n
 }
@@ -109,8 +132,9 @@ func (d *decoder) observed(s string, r *Request) {
 	var body string
 	if s != "" && s[0] == tagComposite {
 		body, s = d.field(s, tagComposite)
-		r.Claim = d.resource(body)
+		r.Claim = d.fields(d.body(body), atTop, 0)
 	}
+	r.Observed = make(map[string]resource.Object, d.countOf(s, tagResources))
 	for s != "" {
 		body, s = d.field(s, tagResources)
 		key, value := d.entry(body)
@@ -127,14 +151,31 @@ func (d *decoder) resources(s string) (all []resource.Object) {
 	return all
 }
 
-// resource reads a Resource's body, and passes over its connection details.
+// resource reads the top of a Resource's body, and leaves the objects in that lazy.
 func (d *decoder) resource(s string) resource.Object {
+	o := resource.Object{}
+	for s = d.body(s); s != ""; {
+		var key, value string
+		key, value, s = d.item(s)
+		if i := slices.Index(topFields, key); i >= 0 {
+			key = topFields[i]
+		}
+		o[key] = d.lazily(value, atTop.of(key))
+	}
+	return o
+}
+
+// topFields are looked up all the time. As constants they stay in the CPU's cache, which a large request does not.
+var topFields = []string{"apiVersion", "kind", "metadata", "spec", "status"}
+
+// body returns a Resource's body, and passes over its connection details.
+func (d *decoder) body(s string) string {
 	body, s := d.field(s, tagBody)
 	for s != "" {
 		d.odd = d.odd || s[0] == tagBody
 		_, s = d.field(s, s[0])
 	}
-	return d.fields(body, atTop, 0)
+	return body
 }
 
 // schema answers with what a Schema holds, and reads no more of it than the names of its top properties.
@@ -173,23 +214,25 @@ const (
 	atManager
 )
 
+// of returns the place of a field of the Struct that is here.
+func (at place) of(key string) place {
+	switch {
+	case at == atTop && key == "metadata":
+		return atMetadata
+	case at == atMetadata && key == "managedFields":
+		return atManagers
+	}
+	return elsewhere
+}
+
 func (d *decoder) fields(s string, at place, depth int) map[string]any {
 	m := make(map[string]any, d.count(s))
 	for s != "" {
-		var body string
-		body, s = d.field(s, tagItem)
-		key, value := d.entry(body)
-		next := elsewhere
-		switch {
-		case at == elsewhere:
-		case at == atTop && key == "metadata":
-			next = atMetadata
-		case at == atMetadata && key == "managedFields":
-			next = atManagers
-		case at == atManager && !readOfManager(key):
-			continue
+		var key, value string
+		key, value, s = d.item(s)
+		if at != atManager || readOfManager(key) {
+			m[key] = d.value(value, at.of(key), depth+1)
 		}
-		m[key] = d.value(value, next, depth+1)
 	}
 	return m
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
@@ -15,18 +16,20 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/purlin-dev/purlin/composer/plain"
 	"github.com/purlin-dev/purlin/composer/resource"
 )
 
 // An encoder writes protobuf from the end to the start, so that the length of
-// each message is known when its turn comes. Keys are sorted, so equal values
-// give equal bytes.
+// each message is known when its turn comes. The keys of a map are sorted, so
+// equal plain data gives equal bytes.
 type encoder struct {
 	// buf ends in the size bytes that are written.
 	buf  []byte
 	size int
 	// pending holds the sorted entries of the maps that are being written.
 	pending []entry
+	scratch []byte
 	err     error
 }
 
@@ -35,18 +38,31 @@ type entry struct {
 	value any
 }
 
-var encoders = sync.Pool{New: func() any { return new(encoder) }}
+var (
+	encoders = sync.Pool{New: func() any { return new(encoder) }}
+	// spare outlasts collections. A large call causes enough of them to empty the pool, and the next would grow a buffer again.
+	spare atomic.Pointer[encoder]
+)
+
+func newEncoder() *encoder {
+	if e := spare.Swap(nil); e != nil {
+		return e
+	}
+	return encoders.Get().(*encoder)
+}
 
 func (e *encoder) release() {
-	e.size, e.err = 0, nil
-	encoders.Put(e)
+	const largestSpare = 4 << 20
+	if e.size, e.err = 0, nil; len(e.buf) > largestSpare || !spare.CompareAndSwap(nil, e) {
+		encoders.Put(e)
+	}
 }
 
 func (e *encoder) bytes() []byte { return e.buf[len(e.buf)-e.size:] }
 
 // Digest returns a hash of plain data, which does not depend on the order of keys.
 func Digest(values ...any) ([sha256.Size]byte, error) {
-	e, _ := encoders.Get().(*encoder)
+	e := newEncoder()
 	defer e.release()
 	e.list(values)
 	return sha256.Sum256(e.bytes()), e.err
@@ -99,6 +115,10 @@ func (e *encoder) pair(tag, value byte) {
 // wrap makes a field of all that was written since the size was end.
 func (e *encoder) wrap(tag byte, end int) {
 	size := uint64(e.size - end)
+	if size < 1<<7 {
+		e.pair(tag, byte(size))
+		return
+	}
 	b := e.prepend(1 + protowire.SizeVarint(size))
 	b[0] = tag
 	binary.PutUvarint(b[1:], size)
@@ -107,6 +127,12 @@ func (e *encoder) wrap(tag byte, end int) {
 func (e *encoder) text(tag byte, s string) {
 	if !utf8.ValidString(s) {
 		e.err = errors.New("a string is not valid UTF-8")
+	}
+	if len(s) < 1<<7 {
+		b := e.prepend(2 + len(s))
+		b[0], b[1] = tag, byte(len(s))
+		copy(b[2:], s)
+		return
 	}
 	end := e.size
 	copy(e.prepend(len(s)), s)
@@ -158,6 +184,11 @@ func (e *encoder) value(value any) {
 	case map[string]any:
 		e.fields(v)
 		e.wrap(tagStruct, end)
+	case *plain.Partial:
+		e.partial(v)
+		e.wrap(tagStruct, end)
+	case plain.Lazy:
+		e.value(v.Whole())
 	case []any:
 		e.list(v)
 		e.wrap(tagList, end)

@@ -18,7 +18,7 @@ type Request struct {
 	AnswersSchemas bool
 
 	// Claim, Observed and Answers are those of a composer.Request. Each entry of
-	// an object's managedFields has only its manager and its time.
+	// an object's managedFields has only its manager and its time. All but the claim may have lazy fields.
 	Claim    resource.Object
 	Observed map[string]resource.Object
 	Answers  resource.Answers
@@ -59,10 +59,14 @@ func FromMessage(m *fnv1.RunFunctionRequest) *Request {
 
 func objectOf(r *fnv1.Resource) resource.Object {
 	o := resource.Object(r.GetResource().AsMap())
-	for _, entry := range o.List("metadata", "managedFields") {
+	trimManagers(o.Map("metadata"))
+	return o
+}
+
+func trimManagers(metadata resource.Object) {
+	for _, entry := range metadata.List("managedFields") {
 		maps.DeleteFunc(entry, func(field string, _ any) bool { return !readOfManager(field) })
 	}
-	return o
 }
 
 // readOfManager reports whether the composer reads a field of an entry of managedFields.

@@ -32,7 +32,7 @@ func (r *Response) Message() (*fnv1.RunFunctionResponse, error) {
 		m.Desired.Resources = make(map[string]*fnv1.Resource, len(r.Objects))
 	}
 	for key, o := range r.Objects {
-		s, err := structpb.NewStruct(o)
+		s, err := structpb.NewStruct(o.Whole())
 		if err != nil {
 			return nil, fmt.Errorf("cannot encode %s: %w", key, err)
 		}

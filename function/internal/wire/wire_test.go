@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"maps"
 	"math"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/purlin-dev/purlin/composer/plain"
 	"github.com/purlin-dev/purlin/composer/resource"
 )
 
@@ -22,7 +24,7 @@ const everything = `{
 	"meta": {"tag": "t", "capabilities": ["CAPABILITY_CAPABILITIES", "CAPABILITY_REQUIRED_SCHEMAS"]},
 	"observed": {
 		"composite": {"resource": {"kind": "A", "spec": {"": [1.5, -0, "", "é", true, false, null, [], {}, [[{"managedFields": [{"a": 1}]}]]]}}},
-		"resources": {"x": {"connectionDetails": {"k": "dg=="}, "resource": {"metadata": {"managedFields": [
+		"resources": {"x": {"connectionDetails": {"k": "dg=="}, "resource": {"spec": {"a": {"b": {"c": null, "d": [1]}, "e": {}}, "f": "g"}, "metadata": {"managedFields": [
 			{"manager": "m", "time": "2026-01-01T00:00:00Z", "operation": "Apply", "fieldsV1": {"f:spec": {}}}, "odd", [{"a": 1}]]}}}}},
 	"desired": {"composite": {"resource": {"status": {"a": 1}}, "ready": "READY_TRUE"}, "resources": {"x": {"resource": {"old": 1}}, "y": {"resource": {"b": 2}}}},
 	"input": {"kind": "Input"}, "context": {"c": 3},
@@ -54,17 +56,23 @@ func samples(t testing.TB) map[string]sample {
 	setInput := func(v *structpb.Value) func(*fnv1.RunFunctionRequest) {
 		return func(m *fnv1.RunFunctionRequest) { m.Input.Fields["v"] = v }
 	}
+	setMetadata := func(v *structpb.Value) func(*fnv1.RunFunctionRequest) {
+		return func(m *fnv1.RunFunctionRequest) {
+			m.Observed.Resources["x"].Resource.Fields["metadata"].GetStructValue().Fields["v"] = v
+		}
+	}
 	return map[string]sample{
-		"nothing":          {nil, true},
-		"everything":       {marshal(t, everything), true},
-		"a long string":    {marshal(t, everything, setInput(structpb.NewStringValue(strings.Repeat("x", 20_000)))), true},
-		"a nil answer":     {marshal(t, everything, func(m *fnv1.RunFunctionRequest) { m.RequiredResources["nil"] = nil }), true},
-		"a later field":    {append(marshal(t, everything), 15<<typeBits|delimited, 1, 0), true},
-		"a later number":   {append(marshal(t, everything), 15<<typeBits|varint, 1), false},
-		"two to merge":     {slices.Concat(marshal(t, everything), marshal(t, `{"input": {"more": 1}}`)), false},
-		"not a number":     {marshal(t, everything, setInput(structpb.NewNumberValue(math.NaN()))), false},
-		"a kindless value": {marshal(t, everything, setInput(&structpb.Value{})), false},
-		"deep nesting":     {marshal(t, `{"input": {"v": `+strings.Repeat("[", 200)+strings.Repeat("]", 200)+`}}`), false},
+		"odd in a lazy part": {marshal(t, everything, setMetadata(structpb.NewNumberValue(math.NaN()))), true},
+		"nothing":            {nil, true},
+		"everything":         {marshal(t, everything), true},
+		"a long string":      {marshal(t, everything, setInput(structpb.NewStringValue(strings.Repeat("x", 20_000)))), true},
+		"a nil answer":       {marshal(t, everything, func(m *fnv1.RunFunctionRequest) { m.RequiredResources["nil"] = nil }), true},
+		"a later field":      {append(marshal(t, everything), 15<<typeBits|delimited, 1, 0), true},
+		"a later number":     {append(marshal(t, everything), 15<<typeBits|varint, 1), false},
+		"two to merge":       {slices.Concat(marshal(t, everything), marshal(t, `{"input": {"more": 1}}`)), false},
+		"not a number":       {marshal(t, everything, setInput(structpb.NewNumberValue(math.NaN()))), false},
+		"a kindless value":   {marshal(t, everything, setInput(&structpb.Value{})), false},
+		"deep nesting":       {marshal(t, `{"input": {"v": `+strings.Repeat("[", 200)+strings.Repeat("]", 200)+`}}`), false},
 	}
 }
 
@@ -78,32 +86,54 @@ func checkAgainstPlain(t *testing.T, b []byte) {
 		return // The lean way may have skipped the damage.
 	}
 	g.Expect(err).NotTo(HaveOccurred())
-	plain := FromMessage(&m)
-	g.Expect(proto.Equal(lean.Desired, plain.Desired)).To(BeTrue(), "desired")
-	g.Expect(proto.Equal(lean.Context, plain.Context)).To(BeTrue(), "context")
-	lean.Desired, lean.Context = plain.Desired, plain.Context
-	g.Expect(&lean).To(Equal(plain))
+	want := FromMessage(&m)
+	g.Expect(proto.Equal(lean.Desired, want.Desired)).To(BeTrue(), "desired")
+	g.Expect(proto.Equal(lean.Context, want.Context)).To(BeTrue(), "context")
+	lean.Desired, lean.Context = want.Desired, want.Context
+	for key, o := range lean.Observed {
+		checkEachField(g, o, want.Observed[key])
+		lean.Observed[key] = o.Whole()
+	}
+	for _, found := range lean.Answers {
+		for i, o := range found {
+			found[i] = o.Whole()
+		}
+	}
+	g.Expect(&lean).To(Equal(want))
 
 	checkResponse(t, &Response{Claim: lean.Claim, Objects: lean.Observed, Rest: &fnv1.RunFunctionResponse{
 		Context: lean.Context, Desired: &fnv1.State{Composite: &fnv1.Resource{Ready: fnv1.Ready_READY_FALSE}, Resources: lean.Desired.GetResources()},
 	}})
 }
 
+// checkEachField reads the leaves of a lazy object one by one.
+func checkEachField(g Gomega, got, want resource.Object, path ...string) {
+	g.Expect(got.Has(append(path, "no such field")...)).To(Equal(want.Has(append(path, "no such field")...)))
+	for name := range want.Map(path...) {
+		if next := append(slices.Clip(path), name); want.Map(next...) != nil {
+			checkEachField(g, got, want, next...)
+		} else {
+			g.Expect(got.Text(next...)).To(Equal(want.Text(next...)), "%v", next)
+			g.Expect([]any{got.Get(next...)}).To(Equal([]any{want.Get(next...)}), "%v", next)
+		}
+	}
+}
+
 func checkResponse(t *testing.T, r *Response) {
 	g := NewWithT(t)
-	want, err := r.Message()
-	g.Expect(err).NotTo(HaveOccurred())
 	first, err := Codec{}.Marshal(r)
 	g.Expect(err).NotTo(HaveOccurred())
 	defer first.Free()
-	var got fnv1.RunFunctionResponse
-	g.Expect(proto.Unmarshal(first.Materialize(), &got)).To(Succeed())
-	g.Expect(proto.Equal(&got, want)).To(BeTrue(), "got %v\nwant %v", &got, want)
-
 	second, err := Codec{}.Marshal(r)
 	g.Expect(err).NotTo(HaveOccurred())
 	defer second.Free()
 	g.Expect(second.Materialize()).To(Equal(first.Materialize()))
+
+	want, err := r.Message() // It comes last, since it decodes what is lazy.
+	g.Expect(err).NotTo(HaveOccurred())
+	var got fnv1.RunFunctionResponse
+	g.Expect(proto.Unmarshal(first.Materialize(), &got)).To(Succeed())
+	g.Expect(proto.Equal(&got, want)).To(BeTrue(), "got %v\nwant %v", &got, want)
 }
 
 func TestLeanEqualsPlain(t *testing.T) {
@@ -140,6 +170,29 @@ func TestCutRequestIsRefused(t *testing.T) {
 	b := marshal(t, everything)
 	err := Codec{}.Unmarshal(mem.BufferSlice{mem.SliceBuffer(b[:len(b)-1])}, new(Request))
 	NewWithT(t).Expect(err).To(MatchError(ContainSubstring("cannot read request")))
+}
+
+func TestDamageInALazyPartIsNotTakenForAbsence(t *testing.T) {
+	g := NewWithT(t)
+	b := marshal(t, `{"observed": {"resources": {"x": {"resource": {"spec": {"name": "value"}}}}}}`)
+	b[bytes.Index(b, []byte("value"))-1]++ // The string's length.
+	var r Request
+	g.Expect(Codec{}.Unmarshal(mem.BufferSlice{mem.SliceBuffer(b)}, &r)).To(Succeed())
+	g.Expect(func() { r.Observed["x"].Text("spec", "name") }).To(PanicWith(errDamaged))
+}
+
+func FuzzEncodesJSON(f *testing.F) {
+	f.Add(`{"spec":{"a":[1.5,-0,"","é\n\ud83d",true,false,null,[],{},[[{"k":1,"k":{"l":2}}]]],"b":{"c":{}},"d":1},"e":[]}`)
+	for _, size := range []int{110, 120, 125, 126, 128, 20_000} {
+		f.Add(`{"spec":{"a":{"b":["` + strings.Repeat("x", size) + `",1],"c":2}}}`)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if o, err := plain.DecodeLazily(text); err == nil {
+			r := responseWith(nil)
+			r.Objects["o"] = o
+			checkResponse(t, r)
+		}
+	})
 }
 
 func responseWith(v any) *Response {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/purlin-dev/purlin/composer"
 	"github.com/purlin-dev/purlin/composer/change"
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
@@ -44,6 +45,8 @@ type Cluster struct {
 	Restless bool
 	// SensitiveOutputs holds the outputs that the modules mark sensitive.
 	SensitiveOutputs []string
+	// Advance is the composer. New sets it to composer.Advance.
+	Advance func(composer.Request) composer.Response
 	// Log holds all that has happened.
 	Log []Event
 	// Changes holds, by claim, each change that the composer reported while the cluster settled.
@@ -116,7 +119,7 @@ func (e Event) Node() string { return e.Object.Label(claim.LabelNode) }
 // New returns an empty namespace.
 func New(namespace string) *Cluster {
 	c := &Cluster{
-		Namespace: namespace, Now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), Source: "v1", Changes: map[string][]change.Change{},
+		Namespace: namespace, Now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), Source: "v1", Advance: composer.Advance, Changes: map[string][]change.Change{},
 		objects: map[id]resource.Object{}, cache: map[id]resource.Object{}, applied: map[id]resource.Object{},
 		claims: map[string]*composite{}, runs: map[id]*run{}, states: map[string]*state{}, outputs: map[claim.SecretKey][]graph.Output{},
 		sources: map[claim.ObjectRef]bool{}, revisions: map[string]string{}, described: map[id]description{},

@@ -120,7 +120,7 @@ func (c *Cluster) call(cl *composite, r *Reconciliation) error {
 		}
 		c.calls++
 		r.Request.Entropy = sha256.Sum256(fmt.Append(nil, c.calls))
-		if r.Response = composer.Advance(r.Request); cl.graph != nil {
+		if r.Response = c.Advance(r.Request); cl.graph != nil {
 			c.nodesRead += len(cl.graph.Nodes)
 		}
 		same := maps.EqualFunc(cl.queries, r.Response.Queries, func(_, _ resource.Query) bool { return true })

@@ -25,7 +25,7 @@ func (c *Cluster) Neighbour(namespace string) *Cluster {
 	}
 	if c.namespaces[namespace] == nil {
 		c.namespaces[namespace] = New(namespace)
-		c.namespaces[namespace].namespaces = c.namespaces
+		c.namespaces[namespace].namespaces, c.namespaces[namespace].Advance = c.namespaces, c.Advance
 	}
 	return c.namespaces[namespace]
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/purlin-dev/purlin/composer"
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/resource"
@@ -110,7 +109,7 @@ func (o *oracle) afterReconcile(r simulate.Reconciliation, events []simulate.Eve
 			return err
 		}
 	}
-	if repeat && !reflect.DeepEqual(composer.Advance(r.Request), r.Response) {
+	if repeat && !reflect.DeepEqual(simulate.AdvanceLazily(r.Request), r.Response) {
 		return errors.New("promise 4: the same request gave another response")
 	}
 	return cmp.Or(v.truthful(r.Response.Status), o.secretsStay(r, events), staysHome(r))

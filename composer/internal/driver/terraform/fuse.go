@@ -56,13 +56,15 @@ func arm(m resource.Object, a *driver.Approval) {
 
 // disarm undoes arm, and leaves the webhooks, files and targets of the catalog's template.
 func disarm(m resource.Object) {
-	spec := m.Map("spec")
-	delete(spec, "approvePlan")
+	if m.Has("spec", "approvePlan") {
+		delete(m.Map("spec"), "approvePlan")
+	}
 	for _, field := range []string{"webhooks", "fileMappings", "targets"} {
-		items, _ := spec[field].([]any)
+		items, _ := m.Get("spec", field).([]any)
 		if !slices.ContainsFunc(items, isFuse) {
 			continue
 		}
+		spec := m.Map("spec")
 		if spec[field] = slices.DeleteFunc(items, isFuse); len(items) == 1 {
 			delete(spec, field)
 		}

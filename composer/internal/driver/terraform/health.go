@@ -33,7 +33,7 @@ func healthOf(o resource.Object) health.Verdict {
 		return applying
 	case o.Text("status", "plan", "pending") != "" || !health.IsTrue(ready):
 		return applying
-	case o.Get("spec", "writeOutputsToSecret") != nil && ready.Text("reason") != "TerraformOutputsWritten":
+	case o.Has("spec", "writeOutputsToSecret") && ready.Text("reason") != "TerraformOutputsWritten":
 		return applying
 	}
 	return health.Verdict{}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
 	"github.com/purlin-dev/purlin/composer/claim"
@@ -13,7 +14,7 @@ import (
 	"github.com/purlin-dev/purlin/composer/internal/digest"
 	"github.com/purlin-dev/purlin/composer/internal/driver"
 	"github.com/purlin-dev/purlin/composer/internal/health"
-	"github.com/purlin-dev/purlin/composer/internal/ref"
+	"github.com/purlin-dev/purlin/composer/plain"
 	"github.com/purlin-dev/purlin/composer/resource"
 )
 
@@ -98,7 +99,7 @@ func isFetched(source resource.Object) bool {
 	return hasArtifact(source) && source.Int("status", "observedGeneration") == source.Generation() && !health.IsTrue(source.Condition("Stalled"))
 }
 
-func hasArtifact(source resource.Object) bool { return source.Map("status", "artifact") != nil }
+func hasArtifact(source resource.Object) bool { return source.Has("status", "artifact") }
 
 // digestOf returns the end of an artifact's revision, such as main@sha1:<commit>.
 func digestOf(source resource.Object) string {
@@ -132,16 +133,13 @@ func newPin(v driver.View, n *driver.Node, source resource.Object, at, content s
 
 	r, shard := n.Source.Ref, source.Label(shardLabel)
 	stem := n.Objects[slices.IndexFunc(n.Objects, func(o graph.Object) bool { return o.Role == graph.Main })].Ref.Name
-	r.Name = digest.Name(stem+"-source", digest.Of(driver.DigestDigits, r.Name, shard, content, string(ref.Marshal(spec))), maxName)
-	m := resource.Object{"apiVersion": r.APIVersion, "kind": r.Kind, "spec": spec, "metadata": map[string]any{
-		"name":        r.Name,
-		"labels":      map[string]any{claim.LabelClaim: v.Name(), claim.LabelNode: n.ID},
-		"annotations": map[string]any{claim.AnnotationSource: n.Source.Ref.Name},
-	}}
+	r.Name = digest.Name(stem+"-source", digest.Of(driver.DigestDigits, r.Name, shard, content, plain.Encode(map[string]any(spec))), maxName)
+	labels := plain.Pairs(claim.LabelClaim, v.Name(), claim.LabelNode, n.ID)
 	if shard != "" {
-		m.Set(shard, "metadata", "labels", shardLabel)
+		labels.Set(shardLabel, shard)
 	}
-	return &driver.Object{Ref: r, Manifest: string(ref.Marshal(m))}
+	metadata := plain.Pairs("annotations", plain.Pairs(claim.AnnotationSource, n.Source.Ref.Name), "labels", labels, "name", r.Name)
+	return &driver.Object{Ref: r, Manifest: plain.Encode(plain.Pairs("apiVersion", r.APIVersion, "kind", r.Kind, "metadata", metadata, "spec", map[string]any(spec)))}
 }
 
 func again(pin *driver.Object) *driver.Object {
@@ -188,12 +186,21 @@ func withPin(n *driver.Node, pin *driver.Object, amend func(*driver.Object)) dri
 			return
 		}
 		if driver.Is(terraformKind, o.Ref) {
-			// Every call does this for every entry, so the manifest is not decoded. Only a bad path could fail.
-			sourceRef := ref.Marshal(map[string]string{"kind": pin.Ref.Kind, "name": pin.Ref.Name})
-			o.Manifest, _ = sjson.SetRaw(o.Manifest, "spec.sourceRef", string(sourceRef))
+			o.Manifest = withSourceRef(o.Manifest, pin.Ref)
 		}
 		amend(o)
 	}}
+}
+
+// withSourceRef does not decode the manifest, since every call does this for every entry.
+func withSourceRef(manifest string, source claim.ObjectRef) string {
+	const path = "spec.sourceRef"
+	text := plain.Encode(plain.Pairs("kind", source.Kind, "name", source.Name))
+	if was := gjson.Get(manifest, path); was.Index > 0 {
+		return manifest[:was.Index] + text + manifest[was.Index+len(was.Raw):]
+	}
+	manifest, _ = sjson.SetRaw(manifest, path, text) // Only a bad path could fail.
+	return manifest
 }
 
 // supersededPins returns those that the Terraform object has left behind, or never could take. They go
