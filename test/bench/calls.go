@@ -148,26 +148,26 @@ func printCalls(all []results) {
 }
 
 func printRatios(all []results) {
-	head := []any{"CPU of", "Must", "Aim"}
+	head := []any{"CPU of"}
 	for _, buckets := range workload.Sizes {
 		head = append(head, fmt.Sprint(buckets, " buckets"))
 	}
 	meter.Table("Ratios", head...)
-	for _, line := range []struct{ title, must, aim, over, under string }{
-		{"function-cue ÷ Purlin, settled", "≥ 10", "≥ 25", functionCUE, rowSettled},
-		{"function-go-templating ÷ Purlin, settled", "≥ 3", "≥ 8", functionTemplating, rowSettled},
-		{"function-cue ÷ Purlin, new image", "≥ 1", "≥ 3", functionCUE, rowEdited},
-		{"function-cue ÷ Purlin, new claim", "", "", functionCUE, rowNew},
-		{"Purlin, settled ÷ echo", "≤ 1.3", "", rowSettled, rowEcho},
+	for _, line := range []struct{ title, over, under string }{
+		{"function-cue ÷ Purlin, settled", functionCUE, rowSettled},
+		{"function-go-templating ÷ Purlin, settled", functionTemplating, rowSettled},
+		{"function-cue ÷ Purlin, new image", functionCUE, rowEdited},
+		{"function-cue ÷ Purlin, new claim", functionCUE, rowNew},
+		{"Purlin, settled ÷ echo", rowSettled, rowEcho},
 	} {
-		cells := []any{line.title, line.must, line.aim}
+		cells := []any{line.title}
 		for _, rows := range all {
 			cells = append(cells, ratio(rows.median(line.over), rows.median(line.under)))
 		}
 		meter.Row(cells...)
 	}
 	for _, name := range []string{rowSettled, rowNew} {
-		cells := []any{name + " ÷ the same with a tenth of the buckets", "≤ 12", "", "–"}
+		cells := []any{name + " ÷ the same with a tenth of the buckets", "–"}
 		for i := range all[1:] {
 			cells = append(cells, ratio(all[i+1].median(name), all[i].median(name)))
 		}
