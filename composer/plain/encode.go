@@ -31,6 +31,8 @@ func Append(b []byte, value any) []byte {
 		return appendMap(b, v, Append)
 	case *Partial:
 		return v.append(b)
+	case Lazy:
+		return Append(b, v.Whole())
 	case map[string]string:
 		return appendMap(b, v, AppendText)
 	case []any:
