@@ -23,7 +23,7 @@ type Catalog struct {
 	own Files
 	cue evaluators
 
-	// A node whose input has not changed is not evaluated again.
+	// A node whose input has not changed is not evaluated again. These also hold the stencils, or nil for one that failed.
 	outputs   *lru.Cache[string, *Result]
 	instances *lru.Cache[string, *Instance]
 }
@@ -76,6 +76,7 @@ func open(files Files) (*Catalog, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot load catalog: %w", err)
 	}
+	c.markStock(v, files)
 	c.cue.files, c.cue.idle = files, []*evaluator{{root: v}}
 	return c, nil
 }

@@ -46,22 +46,35 @@ func (inst *Instance) Empty() bool { return inst.Module == nil && len(inst.Objec
 // Instantiate evaluates a type. A fault of the parameters is a [ParamError].
 func (c *Catalog) Instantiate(t *Type, in TypeInput) (*Instance, error) {
 	text := ref.Marshal(in)
+	if t.stock && !mimicsBlank(text) {
+		if inst := c.fillType(t, in); inst != nil {
+			return inst, nil
+		}
+	}
 	key := digest.Of(32, t.path.String(), string(text))
 	if inst, ok := c.instances.Get(key); ok {
 		return inst, nil
 	}
+	inst, err := c.instantiate(t, in, len(text))
+	if err == nil {
+		c.instances.Add(key, inst)
+	}
+	return inst, err
+}
+
+// instantiate evaluates a type for an input of so many bytes.
+func (c *Catalog) instantiate(t *Type, in TypeInput, size int) (*Instance, error) {
 	inst := &Instance{Params: map[string]any{}}
 	err := c.cue.use(t.path, func(v cue.Value) (int, error) {
 		err := inst.fill(v, t.Params, in)
 		if err == nil && len(inst.Problems) == 0 {
 			err = inst.keepsReferences(v, t.Params, in)
 		}
-		return len(text)/8 + inst.Objects.size() + inst.Companions.size(), err
+		return size/8 + inst.Objects.size() + inst.Companions.size(), err
 	})
 	if err != nil {
 		return nil, err
 	}
-	c.instances.Add(key, inst)
 	return inst, nil
 }
 

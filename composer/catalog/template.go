@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -20,6 +21,7 @@ type Template struct {
 	Spec, Placement *schema.Schema
 
 	path  cue.Path
+	stock bool
 	kinds []Kind
 	// routeKinds and metricsKinds are emitted only in the environments that ask for them.
 	routeKinds, metricsKinds map[string]Kind
@@ -93,21 +95,24 @@ type Result struct {
 // Evaluate runs a template on its [PodInput], [ModuleInput] or [SpecInput], and gives each object the labels.
 func (c *Catalog) Evaluate(t *Template, in any, labels map[string]string) (*Result, error) {
 	text := ref.Marshal(in)
+	if module, ok := in.(ModuleInput); ok && t.stock && !mimicsBlank(text) {
+		if out := c.fillModule(t, module, labels); out != nil && out.keepsReferences(string(text)) == nil {
+			return out, nil
+		}
+	}
 	key := digest.Of(32, t.path.String(), string(text))
 	if out, ok := c.outputs.Get(key); ok {
 		return out, nil
 	}
 	var out *Result
-	err := c.cue.use(t.path, func(v cue.Value) (int, error) {
-		var raw rawOutput
-		err := decode(field(v.FillPath(cue.MakePath(cue.Str("input")), literal(text)), "output"), &raw)
-		if err == nil {
-			out, err = raw.finish(labels)
+	if pods, ok := in.(PodInput); ok && t.stock {
+		out = c.demandOutput(t, ref.Marshal(pods.withoutUnread()), labels)
+	}
+	if out == nil {
+		var err error
+		if out, err = c.evaluateWhole(t, text, labels); err != nil {
+			return nil, err
 		}
-		return len(text) + out.size(), err
-	})
-	if err != nil {
-		return nil, err
 	}
 	if len(out.Problems) == 0 {
 		if err := out.keepsReferences(string(text)); err != nil {
@@ -116,6 +121,18 @@ func (c *Catalog) Evaluate(t *Template, in any, labels map[string]string) (*Resu
 	}
 	c.outputs.Add(key, out)
 	return out, nil
+}
+
+func (c *Catalog) evaluateWhole(t *Template, input json.RawMessage, labels map[string]string) (out *Result, err error) {
+	err = c.cue.use(t.path, func(v cue.Value) (int, error) {
+		var raw rawOutput
+		err := decode(field(v.FillPath(cue.MakePath(cue.Str("input")), literal(input)), "output"), &raw)
+		if err == nil {
+			out, err = raw.finish(labels)
+		}
+		return len(input) + out.size(), err
+	})
+	return out, err
 }
 
 func (raw rawOutput) finish(labels map[string]string) (*Result, error) {

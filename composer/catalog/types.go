@@ -31,7 +31,8 @@ type Type struct {
 	// Environments lists those that offer it.
 	Environments []string
 
-	path cue.Path
+	path  cue.Path
+	stock bool
 	// restricted says so for each environment.
 	restricted     map[string]bool
 	accessIsOwners bool
