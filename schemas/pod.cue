@@ -34,11 +34,11 @@ _pod: {
 			env: named: "Content"
 			env: manifest: {apiVersion: "v1", kind: "Secret", metadata: {name: stem + "-env", annotations: shared}, stringData: boundEnv}
 		}
-		if len(plainFiles) > 0 {
+		if len(w.files) > 0 if len(plainFiles) > 0 {
 			files: named: "Content"
 			files: manifest: {apiVersion: "v1", kind: "ConfigMap", metadata: {name: stem + "-files", annotations: shared}, data: plainFiles}
 		}
-		if len(boundFiles) > 0 {
+		if len(w.files) > 0 if len(boundFiles) > 0 {
 			secretFiles: named: "Content"
 			secretFiles: manifest: {apiVersion: "v1", kind: "Secret", metadata: {name: stem + "-files", annotations: shared}, stringData: boundFiles}
 		}
@@ -56,7 +56,7 @@ _pod: {
 		for k, v in w.labels if !strings.HasPrefix(k, "platform.purlin.dev/") {(k): v}
 		if in.role.podLabels != _|_ {in.role.podLabels}
 		in.node.labels
-		Volumes.labels
+		if len(w.volumes) > 0 {Volumes.labels}
 	}
 	annotations: {
 		w.annotations
@@ -99,11 +99,11 @@ _pod: {
 	// The main container. A template adds ports and probes.
 	main: (_container & {pod: w, spec: w, prefix: "", mounts: mainMounts}).out & {name: in.node.key}
 
-	spec: Volumes.spec
+	spec: {if len(w.volumes) > 0 {Volumes.spec}}
 	spec: {
 		containers: [main]
 		if len(inits) > 0 {initContainers: inits}
-		if len(podVolumes) > 0 {volumes: podVolumes}
+		if len(w.files)+len(w.volumes) > 0 if len(podVolumes) > 0 {volumes: podVolumes}
 		if w.pool != _|_ && !leaves if in.environment.pools[w.pool] != _|_ {in.environment.pools[w.pool]}
 		if len(w.imagePullSecrets) > 0 {imagePullSecrets: [for s, _ in {for s in w.imagePullSecrets {(s): true}} {name: s}]}
 		if w.terminationGracePeriodSeconds != _|_ {terminationGracePeriodSeconds: w.terminationGracePeriodSeconds + drain}
