@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	. "github.com/onsi/gomega"
 	"golang.org/x/sync/errgroup"
@@ -46,6 +48,33 @@ func TestWorkInFlightIsBoundedByItsSize(t *testing.T) {
 			s.Expect(group.Wait()).To(Succeed())
 			s.Expect(s.expansions.Load()).To(BeEquivalentTo(calls))
 			s.Expect(most).To(BeNumerically("<=", c.most))
+		})
+	}
+}
+
+func TestCallsTakeTurns(t *testing.T) {
+	const calls = 4 * maxWorking
+	for name, c := range map[string]struct {
+		// takes is how long each call takes, after the one before it.
+		takes time.Duration
+		most  int
+	}{"a few at a time while they are answered": {stallAfter * 2 / 5, maxWorking}, "slow ones do not keep the rest out": {10 * stallAfter, calls}} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				g, a, most := NewWithT(t), newAdmission(1), 0
+				ends := make(chan func(), calls)
+				for range calls {
+					go func() { ends <- must(a.takeTurn(t.Context())) }()
+				}
+				for range calls {
+					time.Sleep(c.takes) // The bubble's clock moves only while all else waits.
+					synctest.Wait()
+					most = max(most, len(ends))
+					(<-ends)()
+				}
+				g.Expect(most).To(Equal(c.most))
+				g.Expect(a.working.TryAcquire(maxWorking)).To(BeTrue(), "each turn is given back")
+			})
 		})
 	}
 }
