@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	_ "time/tzdata" // The function's image has no zone database.
 
@@ -132,7 +133,9 @@ type rule struct {
 }
 
 func matching(pattern, want string) rule {
-	return rule{pattern: pattern, want: want, holds: regexp.MustCompile(pattern).MatchString}
+	// The compiled patterns take a megabyte, and most processes use few or none.
+	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+	return rule{pattern: pattern, want: want, holds: func(s string) bool { return compiled().MatchString(s) }}
 }
 
 func (r rule) and(also func(string) bool) rule {

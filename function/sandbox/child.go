@@ -24,8 +24,8 @@ const (
 	watchEvery = 20 * time.Millisecond
 	// maxGrowth is how much more than its catalog a child may keep before it is replaced.
 	maxGrowth = 24 << 20
-	// gcPercent suits CUE, which makes much garbage and keeps little.
-	gcPercent = 200
+	// gcPercent is the runtime's default, whatever GOGC gives the parent. A child stays resident, so its spare heap counts.
+	gcPercent = 100
 	// exitPanic is the runtime's own code for a panic.
 	exitPanic = 2
 )

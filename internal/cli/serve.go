@@ -59,10 +59,10 @@ ServiceAccount token. Its port named metrics serves /metrics.`,
 }
 
 // tuneCollector suits the garbage collector to a server whose heap is either
-// tiny or mostly cache, unless GOGC is set. The heap may grow by half, and by
-// half of the ballast that is returned, which is never touched and so takes no memory.
+// tiny or mostly cache, unless GOGC is set. The heap may grow by a quarter, and by
+// a quarter of the ballast that is returned, which is never touched and so takes no memory.
 func tuneCollector() []byte {
-	const percent, ballast = 50, 32 << 20
+	const percent, ballast = 25, 64 << 20
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(math.MaxInt64) // The cache may be larger than a command's limit.
 	}
