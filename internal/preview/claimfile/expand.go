@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -17,11 +18,19 @@ import (
 // expandAll gives each claim its graph or its problems. It stops at the first that gets neither.
 func (r Reader) expandAll(claims []Claim, known *namespaces) error {
 	group, ctx := errgroup.WithContext(context.Background())
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range claims {
-		if len(claims[i].Problems) == 0 && ctx.Err() == nil {
-			group.Go(func() error { return r.expand(&claims[i], known) })
-		}
+	var taken atomic.Int64
+	for range runtime.GOMAXPROCS(0) { // A lasting goroutine keeps the deep stack that CUE needs.
+		group.Go(func() error {
+			for i := taken.Add(1) - 1; i < int64(len(claims)) && ctx.Err() == nil; i = taken.Add(1) - 1 {
+				if len(claims[i].Problems) > 0 {
+					continue
+				}
+				if err := r.expand(&claims[i], known); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
 	}
 	return group.Wait()
 }
