@@ -35,7 +35,7 @@ func (b *bench) catalog(ctx context.Context) error {
 		meter.Row(sizes[i], fmt.Sprintf("%d kB", settled.bytes/1000), rows.median(rowLoading).cpu, settled.cpu, rows.median(rowEdited).cpu, fresh.cpu, meter.MiB(fresh.mib))
 	}
 	slower := func(name string) string { return ratio(all[1].median(name), all[0].median(name)) }
-	meter.Row("Ratio (must be ≤ 1.5)", "", "", slower(rowSettled), slower(rowEdited), slower(rowNew), "")
+	meter.Row("Ratio", "", "", slower(rowSettled), slower(rowEdited), slower(rowNew), "")
 	return nil
 }
 

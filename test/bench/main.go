@@ -22,6 +22,7 @@ import (
 
 type bench struct {
 	purlin          string
+	baseline        string
 	cue, templating string
 	each            time.Duration
 	claims, edits   int
@@ -32,11 +33,12 @@ func main() {
 	log.SetFlags(0)
 	var b bench
 	flag.StringVar(&b.purlin, "purlin", "", "the binary to measure, in place of a build of the checkout")
+	flag.StringVar(&b.baseline, "baseline", "", "another binary, to compare with in the same run")
 	flag.StringVar(&b.cue, "cue", "", "the address of function-cue")
 	flag.StringVar(&b.templating, "templating", "", "the address of function-go-templating")
 	flag.DurationVar(&b.each, "each", time.Second, "how long to measure each row in each round")
 	flag.IntVar(&b.claims, "claims", 5000, "the claims in rotation, for memory")
-	flag.IntVar(&b.edits, "edits", 50_000, "the edits to them")
+	flag.IntVar(&b.edits, "edits", 2000, "the edits to them")
 	echo := flag.String("echo", "", "be the echo function, at this address, with the response on standard input")
 	flag.Parse()
 

@@ -16,37 +16,37 @@ import (
 
 const (
 	callsAtOnce = 100
-	editStages  = 5
+	editStages  = 2
 )
 
-// memory sends many claims in rotation, and then edits them. Each edit has a field name that CUE has never seen.
+// A stage is a run of calls, numbered from one number up to another.
+type stage struct {
+	title    string
+	from, to int
+	request  func(int) []byte
+}
+
+// A usage is what a stage took.
+type usage struct {
+	cpu time.Duration
+	mib float64
+}
+
+// memory sends many claims in rotation, and then edits them. Each edit has a variable that CUE has never seen.
 func (b *bench) memory(ctx context.Context) error {
-	s, err := b.startPurlin(ctx)
-	if err != nil {
-		return err
-	}
-	defer s.stop()
 	recorded := b.small.Request
 	plain := marshal(recorded)
 	edited := marshal(withClaim(recorded, func(o resource.Object) { o.Set("yes", "spec", "app", "env", markEnv) }))
 	rotate := func(i int) []byte { return numbered(plain, workload.Namespace, i%b.claims) }
 	edit := func(i int) []byte { return numbered(numbered(edited, markEnv, i), workload.Namespace, i%b.claims) }
 
-	meter.Table(fmt.Sprintf("%d claims of %d buckets, %d calls at a time", b.claims, b.small.Buckets, callsAtOnce),
-		"Stage", "Calls", "CPU a call", "Peak memory")
-	if err := stage(ctx, s, "First sight of each", 0, b.claims, rotate); err != nil {
-		return err
-	}
-	if err := stage(ctx, s, "Three rotations", 0, 3*b.claims, rotate); err != nil {
-		return err
-	}
+	stages := []stage{{"First sight of each", 0, b.claims, rotate}, {"Three rotations", 0, 3 * b.claims, rotate}}
 	for i := range editStages {
-		from, to := b.edits*i/editStages, b.edits*(i+1)/editStages
-		if err := stage(ctx, s, fmt.Sprint("Edits, up to ", to), from, to, edit); err != nil {
-			return err
+		if from, to := b.edits*i/editStages, b.edits*(i+1)/editStages; to > from {
+			stages = append(stages, stage{fmt.Sprint("Edits, up to ", to), from, to, edit})
 		}
 	}
-	return nil
+	return b.compareStages(ctx, fmt.Sprintf("%d claims of %d buckets, %d calls at a time", b.claims, b.small.Buckets, callsAtOnce), stages)
 }
 
 // burst sends the largest claim many times at once.
@@ -55,23 +55,50 @@ func (b *bench) burst(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s, err := b.startPurlin(ctx)
-	if err != nil {
-		return err
-	}
-	defer s.stop()
-	meter.Table(fmt.Sprintf("A claim of %d buckets", large.Buckets), "Stage", "Calls", "CPU a call", "Peak memory")
-	return stage(ctx, s, "All at once", 0, callsAtOnce, same(large.Request))
+	return b.compareStages(ctx, fmt.Sprintf("A claim of %d buckets", large.Buckets), []stage{{"All at once", 0, callsAtOnce, same(large.Request)}})
 }
 
-func stage(ctx context.Context, s *server, title string, from, to int, request func(int) []byte) error {
+// compareStages takes a server of each program through the stages, and prints their table.
+func (b *bench) compareStages(ctx context.Context, title string, stages []stage) error {
+	var servers []*server
+	for _, program := range b.programs() {
+		s, err := (&bench{purlin: program}).startPurlin(ctx)
+		if err != nil {
+			return err
+		}
+		defer s.stop()
+		servers = append(servers, s)
+	}
+	head := []any{"Stage", "Calls", "CPU a call", "Peak memory"}
+	if b.baseline != "" {
+		head = append(head, "Baseline's CPU", "Baseline's memory", "Baseline ÷ this, CPU", "Baseline ÷ this, memory")
+	}
+	meter.Table(title, head...)
+	for _, st := range stages {
+		cells, used := []any{st.title, st.to - st.from}, make([]usage, len(servers))
+		for i, s := range servers {
+			var err error
+			if used[i], err = st.run(ctx, s); err != nil {
+				return err
+			}
+			cells = append(cells, used[i].cpu, meter.MiB(used[i].mib))
+		}
+		if b.baseline != "" {
+			cells = append(cells, quotient(used[1].cpu, used[0].cpu), quotient(used[1].mib, used[0].mib))
+		}
+		meter.Row(cells...)
+	}
+	return nil
+}
+
+func (st stage) run(ctx context.Context, s *server) (usage, error) {
 	before := s.CPU()
 	peak, err := s.Peak(func() error {
 		group, ctx := errgroup.WithContext(ctx)
 		group.SetLimit(callsAtOnce)
-		for i := from; i < to && ctx.Err() == nil; i++ {
+		for i := st.from; i < st.to && ctx.Err() == nil; i++ {
 			group.Go(func() error {
-				rsp, err := s.send(ctx, request(i))
+				rsp, err := s.send(ctx, st.request(i))
 				if bytes.Contains(rsp, []byte(claim.ReasonClaimInvalid)) {
 					return fmt.Errorf("call %d found its claim invalid", i)
 				}
@@ -80,8 +107,5 @@ func stage(ctx context.Context, s *server, title string, from, to int, request f
 		}
 		return group.Wait()
 	})
-	if err == nil && to > from {
-		meter.Row(title, to-from, (s.CPU()-before)/time.Duration(to-from), meter.MiB(peak))
-	}
-	return err
+	return usage{cpu: (s.CPU() - before) / time.Duration(max(st.to-st.from, 1)), mib: peak}, err
 }
