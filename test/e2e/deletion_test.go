@@ -25,7 +25,7 @@ func TestANamespaceIsRefusedUntilNothingWouldBeLost(t *testing.T) {
 
 	web := n.Claim("web", `app: {image: "web:1"}`)
 	n.Eventually(deletion).Should(refused("has the claim web, which could not be torn down in it; first run kubectl delete appwithinfras --all -n doomed"))
-	n.Delete(web.Object())
+	web.Remove()
 	n.Eventually(deletion).Should(Succeed())
 
 	t.Log("A teardown keeps its namespace. The state that it empties does not.")
@@ -51,7 +51,7 @@ func TestANamespaceIsRefusedUntilNothingWouldBeLost(t *testing.T) {
 		}
 		n.Eventually(list).Should(HaveLen(1))
 		kept := list()[0]
-		c.Delete(c.Object())
+		c.Remove()
 		n.Eventually(deletion).Should(refused("then run kubectl delete " + word + " " + kept.Ref().Name + " -n doomed"))
 		n.Delete(kept)
 		n.Eventually(deletion).Should(Succeed())
@@ -116,7 +116,7 @@ func TestAnEntryThatNeverPlannedJustGoes(t *testing.T) {
 	c := n.Claim("shop", spec, "txet")
 	c.AwaitNode("infra.e", claim.Failed, "PlanFailed")
 	broken := c.One(scenario.Terraform, "infra.e")
-	c.Delete(c.Object())
+	c.Remove()
 	c.AwaitGone(broken)
 
 	c = n.Claim("shop", spec, "text")

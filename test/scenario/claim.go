@@ -62,6 +62,15 @@ func (c *Claim) Annotate(key, value string) {
 	c.Patch(c.Object(), `metadata: {annotations: {%q: %q}}`, key, value)
 }
 
+// Remove deletes the claim and waits until it is gone. Till then, a reconcile that began before the deletion can apply
+// the claim's objects again. Crossplane lifts its finalizer in a later one, and a claim's reconciles never overlap.
+func (c *Claim) Remove() {
+	c.T.Helper()
+	self := c.Object()
+	c.Delete(self)
+	c.AwaitGone(self)
+}
+
 // Approve waits until a node asks for approval, approves it, and returns what was asked.
 func (c *Claim) Approve(id string) claim.NodeStatus {
 	c.T.Helper()
