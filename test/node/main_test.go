@@ -30,6 +30,7 @@ var serverTags = map[string]v1.Config{
 	"1":        {User: "1000", Env: []string{"VERSION=1"}},
 	"2":        {User: "1000", Env: []string{"VERSION=2"}},
 	"3":        {User: "1000", Env: []string{"VERSION=3"}},
+	"4":        {User: "1000", Env: []string{"VERSION=4"}},
 	"wrong":    {User: "1000", Env: []string{"VERSION=wrong"}},
 	"crashing": {User: "1000", Env: []string{"FAIL=cannot open the ledger"}},
 	"root":     {},

@@ -66,6 +66,17 @@ func (tr *traffic) count(version string, err error) {
 	tr.answers[version]++
 }
 
+// ended returns how many requests have been answered, or have failed.
+func (tr *traffic) ended() int {
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	count := len(tr.failures)
+	for _, answers := range tr.answers {
+		count += answers
+	}
+	return count
+}
+
 func (tr *traffic) stop() {
 	tr.cancel()
 	tr.done.Wait()

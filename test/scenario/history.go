@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
 	. "github.com/onsi/gomega"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -71,7 +72,8 @@ func (n *Tenant) follow(ctx context.Context, kind schema.GroupVersionKind) error
 	if err := n.Plane.Client.List(ctx, list, client.InNamespace(n.Namespace)); err != nil {
 		return err
 	}
-	watcher, err := watchtools.NewRetryWatcherWithContext(ctx, list.GetResourceVersion(), &cache.ListWatch{
+	quiet := logr.NewContext(ctx, logr.Discard()) // It would log each attempt while the API server is down.
+	watcher, err := watchtools.NewRetryWatcherWithContext(quiet, list.GetResourceVersion(), &cache.ListWatch{
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			return n.Plane.Client.Watch(ctx, listOf(kind), client.InNamespace(n.Namespace), &client.ListOptions{Raw: &options})
 		},
@@ -82,13 +84,14 @@ func (n *Tenant) follow(ctx context.Context, kind schema.GroupVersionKind) error
 	for _, o := range list.Items {
 		n.history.add(watch.Added, &o)
 	}
+	n.history.addMissedDeletions(kind, list)
 	go func() {
 		for event := range watcher.ResultChan() {
 			if o, ok := event.Object.(*unstructured.Unstructured); ok {
 				n.history.add(event.Type, o)
 			}
 		}
-		// A watch cannot be resumed across a change to its kind's definition.
+		// A watch cannot be resumed across a change to its kind's definition, or a restart of the API server.
 		for ctx.Err() == nil && n.follow(ctx, kind) != nil {
 			time.Sleep(time.Second)
 		}
@@ -104,6 +107,27 @@ func (h *history) add(what watch.EventType, o *unstructured.Unstructured) {
 		change.Type = watch.Modified // It was listed again.
 	}
 	h.changes = append(h.changes, change)
+}
+
+// addMissedDeletions notes the deletion of each object that was last seen before a list, and is not in it.
+func (h *history) addMissedDeletions(kind schema.GroupVersionKind, list *unstructured.UnstructuredList) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	last := map[string]Change{}
+	for _, c := range h.changes {
+		if c.Is(kind, "") && c.At >= last[c.Object.UID()].At {
+			last[c.Object.UID()] = c
+		}
+	}
+	for _, o := range list.Items {
+		delete(last, string(o.GetUID()))
+	}
+	listed := markOf(list.GetResourceVersion())
+	for _, c := range last {
+		if c.Type != watch.Deleted && c.At < listed {
+			h.changes = append(h.changes, Change{At: listed, Seen: time.Now(), Type: watch.Deleted, Object: c.Object})
+		}
+	}
 }
 
 func (h *history) since(mark Mark) []Change {

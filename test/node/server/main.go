@@ -5,6 +5,7 @@
 // At /first/<path> it answers with the file /<path>, which it first writes with the query if there is none.
 // With $FAIL, it prints that and exits with 3. With $DONE, it exits with 0, as a job does.
 // With the arguments "smoke <address>", it is a job that fails if the server at that address answers "wrong".
+// With $HOLD, /ready fails until /open has been asked for. With the argument "job", /open ends it with 0.
 package main
 
 import (
@@ -18,6 +19,7 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"sync/atomic"
 )
 
 func main() {
@@ -49,7 +51,25 @@ func main() {
 		}
 		http.ServeFile(w, r, path)
 	})
+	handleHold()
 	log.Fatal(http.ListenAndServe(":"+cmp.Or(os.Getenv("PORT"), "8080"), nil))
+}
+
+func handleHold() {
+	var open atomic.Bool
+	http.HandleFunc("/ready", func(w http.ResponseWriter, _ *http.Request) {
+		if os.Getenv("HOLD") != "" && !open.Load() {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+	})
+	http.HandleFunc("/open", func(w http.ResponseWriter, _ *http.Request) {
+		open.Store(true)
+		if len(os.Args) == 2 && os.Args[1] == "job" {
+			w.Header().Set("Content-Length", "0")
+			_ = http.NewResponseController(w).Flush() // The caller notices a lost answer.
+			os.Exit(0)
+		}
+	})
 }
 
 func check(address string) {
