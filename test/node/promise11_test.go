@@ -40,8 +40,6 @@ func TestPromise11AProcessSeesTextAsItIsWritten(t *testing.T) {
 	c := newTenant(t, "text").Claim("web", `infra: {db: {database: {}}}`)
 	status := c.Await(claim.Ready)
 	c.AwaitRest("")
-	// The last plan writes the outputs again, a moment after it has made the object ready.
-	c.Eventually(func() string { return c.One(scenario.Terraform, "infra.db").Condition("Ready").Text("reason") }).Should(Equal("TerraformOutputsWritten"))
 	// No module here makes an output with dollars, so the test puts one where the module's would be.
 	c.Patch(c.Get(scenario.Secret, status.Node("infra.db").Object.Name+"-outputs"), `stringData: {host: %q}`, output)
 	c.Eventually(func() string { return string(c.Status().Outputs["db"]["host"]) }).Should(ContainSubstring(output))

@@ -93,7 +93,9 @@ func (c *Claim) AwaitRest(id string) {
 	c.T.Helper()
 	c.Eventually(c.onChange(Terraform, func() bool {
 		return !slices.ContainsFunc(c.Objects(Terraform, id), func(o resource.Object) bool {
-			return o.Text("spec", "approvePlan") == "auto" || o.Text("status", "plan", "pending") != "" ||
+			// That plan makes the object ready, and a moment later its outputs are written again.
+			writing := o.Get("spec", "writeOutputsToSecret") != nil && o.Condition("Ready").Text("reason") == "TerraformPlannedNoChanges"
+			return writing || o.Text("spec", "approvePlan") == "auto" || o.Text("status", "plan", "pending") != "" ||
 				o.Int("status", "observedGeneration") != o.Generation() || o.Condition("Ready").Text("status") != "True"
 		})
 	})).Should(BeTrue(), "a Terraform object of %s does not come to rest", c.Name)
