@@ -27,10 +27,16 @@ func TestPromise4Quiet(t *testing.T) {
 	c.Expect(again.GetRequirements().GetSchemas()).To(BeEmpty(), "Terraform's schema is 217 kB a call")
 
 	t.Log("Reconciles that nobody asked for do not write to the claim either.")
-	c.OpenBreaker()
-	c.Reconcile()
-	mark = c.Mark()
 	calls := func() int { count, _ := plane.Function.Calls(c.Namespace, c.Name); return count }
-	c.Eventually(calls).Should(BeNumerically(">", calls()+2)) // They come a minute apart if the breaker has closed again.
-	c.Expect(c.History(mark)).To(BeEmpty())
+	// They come only while the breaker is open. If it closes meanwhile, which is a write, this starts over.
+	var writes []scenario.Change
+	c.Eventually(func() bool {
+		c.OpenBreaker()
+		c.Reconcile()
+		mark, enough := c.Mark(), calls()+3
+		c.Eventually(func() bool { return calls() >= enough || !c.BreakerOpen() }).Should(BeTrue())
+		writes = c.History(mark)
+		return c.BreakerOpen()
+	}).Should(BeTrue())
+	c.Expect(writes).To(BeEmpty())
 }
