@@ -338,3 +338,38 @@ spec:
   policyName: purlin-restore
   validationActions:
   - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: purlin-stale-read
+spec:
+  failurePolicy: Ignore
+  matchConstraints:
+    objectSelector:
+      matchExpressions:
+      - key: platform.purlin.dev/claim
+        operator: Exists
+    resourceRules:
+    - apiGroups:
+      - '*'
+      apiVersions:
+      - '*'
+      operations:
+      - CREATE
+      resources:
+      - '*'
+  validations:
+  - expression: object.metadata.?resourceVersion.orValue('') == '' || !request.?options.?fieldManager.orValue('').startsWith('apiextensions.crossplane.io/composed')
+    messageExpression: '''this object was deleted after Crossplane had read it; the
+      next reconcile will see that'''
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: purlin-stale-read
+spec:
+  policyName: purlin-stale-read
+  validationActions:
+  - Deny

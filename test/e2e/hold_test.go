@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"regexp"
+	"sync"
 	"testing"
 	"time"
 
@@ -84,6 +85,22 @@ func TestStaleHoldIsRefused(t *testing.T) {
 		return conflict.MatchString(logs["crossplane"]), err
 	}).WithPolling(2*time.Second).Should(BeTrue(), "Crossplane reports no conflict")
 	stop()
+
+	t.Log("It does not bring back an object that was deleted after the read.")
+	service := scenario.Unstructured(c.One(scenario.Service, "app"))
+	var once sync.Once
+	stop = plane.Function.Intercept(c.Namespace, c.Name, func(controlplane.Call) {
+		once.Do(func() { c.Expect(plane.Client.Delete(t.Context(), service)).To(Succeed()) })
+	})
+	c.Annotate("test.purlin.dev/wake", "2")
+	refusal := regexp.MustCompile(`hold-stale.*purlin-stale-read.*deleted after Crossplane had read it`)
+	c.Eventually(func() (bool, error) {
+		logs, err := plane.Logs()
+		return refusal.MatchString(logs["crossplane"]), err
+	}).WithPolling(2*time.Second).Should(BeTrue(), "Crossplane reports no refusal")
+	stop()
+	c.Reconcile()
+	c.Expect(c.List(scenario.Service)).To(BeEmpty())
 
 	t.Log("The refusal does not stall the rollout.")
 	c.Approve("infra.assets")

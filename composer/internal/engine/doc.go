@@ -29,7 +29,7 @@
 // object carries the manifest that was last released, and to hold it is to send
 // that again. It goes with the resourceVersion that it was read at, so that a
 // stale read cannot undo a release. The API server ignores that version once the
-// object is gone, so one that someone deletes while it is held can come back.
+// object is gone, so the admission policy purlin-stale-read refuses that write.
 //
 // The last healthy release. tofu-controller and Flux drop Ready on every periodic
 // run. So status.nodes[].passed remembers which release of which objects passed.

@@ -100,6 +100,13 @@ func refusals() []refusal {
 			`!object.metadata.?ownerReferences.orValue([]).exists(o, o.kind == '%s') || `+
 			`request.?options.?fieldManager.orValue('').startsWith('apiextensions.crossplane.io/')`, claim.AnnotationRecord, claim.Kind),
 		message: "the garbage collector would delete this object, and destroy its data, if its owner is gone; restore it without metadata.ownerReferences",
+	}, {
+		// A held object is sent with the version at which it was read. The API server ignores that once the object
+		// is gone, and would make it again behind a closed gate, or empty where it held data.
+		name: "purlin-stale-read", rules: []object{rule("CREATE", "*", "*")}, objectSelector: ofAClaim,
+		unless: `object.metadata.?resourceVersion.orValue('') == '' || ` +
+			`!request.?options.?fieldManager.orValue('').startsWith('apiextensions.crossplane.io/composed')`,
+		message: "this object was deleted after Crossplane had read it; the next reconcile will see that",
 	}}
 }
 

@@ -200,8 +200,8 @@ func (c *Cluster) enact(cl *composite, r *Reconciliation, f Faults) error {
 		if o.UID() != "" {
 			return fmt.Errorf("the composer sent %s with a uid, which Crossplane cannot store", o.Ref())
 		}
-		if version := o.Text("metadata", "resourceVersion"); version != "" && live != nil && version != live.Text("metadata", "resourceVersion") {
-			return nil // A conflict: Crossplane tries again.
+		if version := o.Text("metadata", "resourceVersion"); version != "" && version != live.Text("metadata", "resourceVersion") {
+			return nil // A conflict, or a refusal by the policy purlin-stale-read: Crossplane tries again.
 		}
 		if f.Refuses != nil && f.Refuses(o) {
 			unsynced = append(unsynced, key)
