@@ -153,7 +153,11 @@ func (t *Type) readParams(v cue.Value, conditions []*ast.Comprehension, envs []E
 
 func walkParams(v cue.Value) (*schema.Schema, error) {
 	if params := v.LookupPath(definition("params")); params.IncompleteKind() == cue.StructKind || len(conditionsOf(params)) > 0 {
-		return walk(params, 0)
+		s, err := walk(params, 0)
+		if err == nil {
+			s.Description = authorsDocOf(params)
+		}
+		return s, err
 	}
 	return &schema.Schema{Type: schema.Object, Fields: map[string]*schema.Schema{}}, nil
 }

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
 
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/internal/suggest"
@@ -275,6 +277,18 @@ func docOf(v cue.Value) string {
 	if len(docs) == 0 {
 		docs = cue.Dereference(v).Doc()
 	}
+	return firstDoc(docs)
+}
+
+// authorsDocOf returns the comment that a catalog's own files have on a field. It is for a field that a base
+// definition declares too: every copy of the library has a comment there, which speaks to the catalog's author.
+func authorsDocOf(v cue.Value) string {
+	return firstDoc(slices.DeleteFunc(slices.Clone(v.Doc()), func(doc *ast.CommentGroup) bool {
+		return strings.Contains(filepath.ToSlash(doc.Pos().Filename()), libraryDir)
+	}))
+}
+
+func firstDoc(docs []*ast.CommentGroup) string {
 	if len(docs) == 0 {
 		return ""
 	}
