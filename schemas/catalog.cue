@@ -137,7 +137,8 @@ package std
 	// With true, only the environments that name the type in `types` offer it.
 	restricted: *false | bool
 
-	// The Terraform module. It runs as a root module.
+	// The Terraform module. It runs as a root module. When a new catalog moves a type to another module, the plan alone
+	// decides whether an entry needs approval.
 	module?: {
 		// One of the environment's `sources`.
 		source: string
@@ -224,20 +225,23 @@ package std
 // one of `template`, `value`, `from`, `secret` and `configMap`. The entry is not Ready until each of its outputs has a
 // value.
 #Output: {
-	// Keeps the value out of every object but a Secret. Two outputs with the same value must agree on this.
+	// Keeps the value out of every object but a Secret. Two outputs with the same value must agree on this. Purlin checks
+	// where it lands when the claim is expanded, and again when the value is filled in.
 	sensitive: *false | bool
 	// The module's name for it, if that differs.
 	name?: string
 	// Text made of the other outputs, such as "$(self.host):$(self.port)". No module has to give it.
 	template?: string
 	// A constant. In a sensitive output it may quote a generated value, as in
-	// `"redis://:$(object.auth.password|urlencode)@cache"`.
+	// `"redis://:$(object.auth.password|urlencode)@cache"`. The constant `"$(object.<key>)"` offers one of the type's own
+	// Secrets or ConfigMaps to `envFrom` and `volumes`.
 	value?: _
 	// A CEL expression over one of the type's objects, which it calls `self`. It cannot be sensitive.
 	from?: {object: string, expr: string}
 	// A key of a Secret in the claim's namespace. When its value changes, the pods that use it roll.
 	secret?: {name: string, key: string}
-	// The same for a ConfigMap. It cannot be sensitive.
+	// The same for a ConfigMap. It cannot be sensitive. It suits an operator such as Rook, which answers an
+	// ObjectBucketClaim with a ConfigMap and a Secret of the same name.
 	configMap?: {name: string, key: string}
 }
 
@@ -250,7 +254,8 @@ package std
 	role?: "Main" | "Passing" | "Input"
 	// Content makes an immutable Secret or ConfigMap whose name ends in a digest of its data. A type's Secret needs it,
 	// unless it is generated. Run makes an object that runs to completion once for each revision of the node, and whose
-	// health rule says when it has ended.
+	// health rule says when it has ended. Its siblings, and an output's `secret.name`, call an object that is named by
+	// content `$(object.<key>)`.
 	named?: "Content" | "Run"
 	// For a type's Secret that has no data: its keys, each with a `length` and an `alphabet`. Each value is drawn once, and
 	// stays for as long as the Secret's name does. A sibling Secret's `stringData` or a sensitive output's `value` may quote

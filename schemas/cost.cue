@@ -7,7 +7,8 @@ import (
 )
 
 #Environment: {
-	// What each type costs each month: one number for any entry, or the numbers that the type's `#monthlyPrice` reads.
+	// What each type costs each month: one number for any entry, or the numbers that the type's `#monthlyPrice` reads. Use
+	// one number for what is billed by use, such as a bucket, and 0 for what is free.
 	//
 	// The built-in types read these:
 	//

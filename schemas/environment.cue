@@ -42,8 +42,10 @@ package std
 		namespace?: string
 		// With true, claims may run any module in it, with the runner's credentials.
 		open: *false | bool
-		// The version to run: sha256:<digest> of an OCI artifact, or sha1:<commit>. Without it: the one that
-		// was packaged with the catalog, or else the one that the source has now.
+		// The version to run: sha256:<digest> of an OCI artifact, or sha1:<commit>. Without it: the one that was packaged
+		// with the catalog, or else the one that the source has now. Purlin sees a new artifact of the source within a
+		// minute. So the tag in a tenant's OCIRepository counts only for a catalog that was packaged without the digest of
+		// its modules.
 		digest?: =~"^(sha1:[0-9a-f]{40}|sha256:[0-9a-f]{64})$"
 	}
 	sources: {if values.inCluster == _|_ {"purlin-modules": _}}
@@ -68,7 +70,7 @@ package std
 		serviceAccountName: *"tf-runner" | string
 		// The time between checks for drift.
 		interval: *"10m" | string
-		// The time between tries after a failure.
+		// The time between tries after a failure. Each try makes a new plan.
 		retryInterval: *"30s" | string
 		// Secrets whose keys become the runner's environment. No claim may name them.
 		secrets: [...string]

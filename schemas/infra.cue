@@ -30,7 +30,8 @@ _infra: {
 		state?: {
 			// A backend that the environment offers. Defaults to the one for new state.
 			backend?: string @format(name)
-			// The state's name under this namespace's prefix.
+			// The state's name under this namespace's prefix. It is the only text of a claim that reaches HCL, so it must be
+			// a DNS label.
 			key!: string @format(label)
 		}
 		// The name of a volume, or the id of a cloud resource, that exists. The entry takes it over after an approval, and
@@ -41,8 +42,8 @@ _infra: {
 		movedFrom?: string @format(name)
 		// Claims that may ref this entry: a name for one in this namespace, and <namespace>/<claim> for any other. Taking a
 		// claim out takes effect even while this entry is held or its claim is invalid. The claim's ref then fails as
-		// NotShared, and holds all that needs it. Its running objects keep this entry from being removed until they stop using
-		// it.
+		// NotShared, and holds all that needs it. Its running objects keep this entry from being removed until they stop
+		// using it. Each does so with a Crossplane Usage, which takes effect moments after the object is made.
 		shareWith: [...string] @format(claimRef)
 		// What the claims of other namespaces in shareWith may have. Without it they get nothing, and can only wait for the
 		// entry. They all get the same, and it does not limit the claims of this namespace.

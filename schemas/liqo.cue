@@ -2,7 +2,7 @@ package std
 
 // Where pods run, in a namespace that Liqo offloads.
 #Placement: {
-	// Here, on peer clusters, or on either.
+	// Here, on peer clusters, or on either. With LocalAndRemote, the scheduler chooses.
 	strategy!: "Local" | "Remote" | "LocalAndRemote"
 	// Which peers, by the labels of their virtual nodes. Without it: all.
 	clusterSelector?: #ClusterSelector
@@ -64,19 +64,26 @@ workloads: offloading: {
 	#spec: {
 		// Which peers get the namespace. Without it: all.
 		clusterSelector?: #ClusterSelector
-		// How the namespace is named there. It cannot change.
+		// How the namespace is named on a peer: <namespace>-<cluster id> with DefaultName, <namespace> with EnforceSameName,
+		// and remoteNamespaceName with SelectedName. It cannot change.
 		namespaceMappingStrategy: *"DefaultName" | "EnforceSameName" | "SelectedName"
 		// The name, with SelectedName. It cannot change.
 		remoteNamespaceName?: string @format(label)
-		// Where Liqo sends the namespace's pods. With Local, only those whose placement asks to leave do.
+		// Where Liqo sends all the namespace's pods, a claim's or not. With Local, only those whose placement asks to leave
+		// do. Remote is refused in a claim that has pods or runners that must stay.
 		podOffloadingStrategy: *"Local" | "Remote" | "LocalAndRemote"
-		// Removing the offloading deletes the remote namespaces and their volumes, so it takes Delete.
+		// Removing the offloading deletes the remote namespaces and their volumes, so it takes Delete. With Delete, a
+		// selector that leaves a peer needs no approval, and the offloading goes after the pods of every claim that uses it.
 		deletionPolicy: *"Retain" | "Delete"
 		// Ids of nodes that must be healthy first, such as a peering.
 		dependsOn: [...string]
 	}
 
-	// Where the claim's pods run, unless a workload says otherwise. Jobs run locally unless they do.
+	// Where the claim's pods run, unless a workload says otherwise. Jobs run locally unless they do. It becomes a toleration
+	// and a node affinity, which the clusterSelector of the namespace's offloading narrows. If that offloading is another
+	// claim's, a workload that still has the defaults of edition 0 is narrowed only with the next change to its pods. A
+	// workload with access cannot leave if it has the annotation liqo.io/api-server-support as disabled or remote, since it
+	// would get no credentials on a peer.
 	#placement: #Placement
 
 	kinds: [{apiVersion: "offloading.liqo.io/v1beta1", kind: "NamespaceOffloading"}]

@@ -15,6 +15,8 @@ environments: local: {
 }
 
 // In an environment whose values.inCluster is this, bucket, postgres and redis are servers in the claim's namespace.
+// Valkey logs each write to its volume. Each bucket has its own server and keys, and that server refuses a write with the
+// key of the level read.
 #InCluster: {
 	// Each needs a shell, and the server's own programs on its PATH.
 	images: {

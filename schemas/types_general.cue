@@ -38,7 +38,8 @@ types: module: _needsTerraform & {
 	}
 }
 
-// A Liqo peering with another cluster, healthy once it is ready. Any change replaces it.
+// A Liqo peering with another cluster, healthy once it is ready. The provider cannot update a peering, so a change to
+// context, networking or wait replaces it, after approval.
 types: peering: {
 	#node: _
 	#params: {
@@ -46,7 +47,8 @@ types: peering: {
 		kubeconfigSecret!: string @format(secretName)
 		// The key in that Secret.
 		kubeconfigKey: *"kubeconfig" | string
-		// The context that must be current in that kubeconfig. It is checked, not selected.
+		// The context that must be current in that kubeconfig, or the plan fails. The provider passes no context to liqoctl,
+		// so this cannot select one.
 		context?: string @var()
 		// With false, Liqo makes no tunnel, and the pods of the two clusters must already reach each other.
 		networking?: bool @var()

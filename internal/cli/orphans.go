@@ -21,6 +21,9 @@ It sees state that is kept in Secrets, and not that in other backends. It lists
 any state that no Terraform object or waiting entry uses, even one that someone
 runs Terraform on by hand.
 
+To use a retained state again, put its entry back under the same claim name and
+key, or with movedFrom, and approve its first plan if asked.
+
 To remove an empty state, delete its Secret, and the Lease that has the same
 name with lock- before it. Another entry can adopt a state with
 state: {key: KEY}. Its cloud names then differ, so its first plan waits for

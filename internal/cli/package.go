@@ -49,8 +49,9 @@ With --registry and --tag it also builds, with no container engine:
 A source of modules leaves out the files that "purlin catalog import" does.
 
 The Function holds this very binary, which must then be a static one for Linux
-on amd64. --function names others: a binary for amd64 and one for arm64, or a
-checkout of Purlin, from which Go builds both. "none" leaves the Function out.`,
+on amd64. --function names others: a binary for amd64, with or without one for
+arm64, or a checkout of Purlin, from which Go builds both. "none" leaves the
+Function out, as for a new version of only the catalog.`,
 		Example: `  purlin package --catalog platform --out dist --tenant shop-prod \
     --registry registry.example.com/platform --tag v1.0.0 --function . --push
   purlin package --catalog platform --out dist --tag v2.0.0 --channel none`,

@@ -191,6 +191,7 @@ func newRolloutStatus() *cobra.Command {
 		Use:   "status",
 		Short: "Show each wave, and the claims that are in the way",
 		Long: `Status shows each wave, and the claims that are in the way. It changes nothing.
+"purlin status -A" and "kubectl get appwithinfras -A" show each claim's version.
 
 A wave waits for these claims:
 

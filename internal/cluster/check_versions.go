@@ -31,6 +31,8 @@ type controller struct {
 	forModules bool
 }
 
+// Before v2.2, Crossplane cannot tell a function whether a kind is installed. source-controller fetches modules, and
+// kustomize-controller applies a claim's manifests.
 var controllers = []controller{
 	{"Crossplane", "Crossplane", kind{"protection.crossplane.io/v1beta1", "Usage"}, "app=crossplane", "v2.2", "Crossplane v2.2", Fail, false},
 	{"Flux", "source-controller", kind{"source.toolkit.fluxcd.io/v1", "OCIRepository"}, "app.kubernetes.io/component=source-controller", "v1.6", "Flux v2.6", Fail, true},

@@ -33,6 +33,7 @@
 //
 // The last healthy release. tofu-controller and Flux drop Ready on every periodic
 // run. So status.nodes[].passed remembers which release of which objects passed.
+// To lose that costs only a wait.
 //
 // Checks. They share no state and all read the same Change, as `purlin diff`
 // does. So their order does not matter, and the gravest finding decides.

@@ -30,6 +30,8 @@ func crossplaneRole(c *catalog.Catalog) object {
 		rules = append(rules, manage(group, slices.Compact(slices.Sorted(slices.Values(byGroup[group])))...))
 	}
 	role := clusterRole("purlin:crossplane", append(rules,
+		// A Namespace holds its tenant's values and allowances, and is the second owner of a retained object.
+		// Nodes, with Liqo's kinds below, show the peers' labels, reflection policy and health.
 		read("", "namespaces", "nodes"),
 		// Whichever kind the catalog's own routes are, either may hold a host.
 		read("networking.k8s.io", "ingresses"),
