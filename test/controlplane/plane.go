@@ -36,6 +36,8 @@ type Config struct {
 	Peers bool
 	// Flux runs the real source-controller and kustomize-controller. Their CRDs are installed either way.
 	Flux bool
+	// Registry serves the Registry on a plane that has no node. One plane of a process at a time can have it.
+	Registry bool
 	// WithoutTerraform leaves out the Terraform CRD and its controller, until InstallTerraform.
 	WithoutTerraform bool
 	// WithoutLiqo leaves out Liqo's CRDs, until InstallLiqo.
@@ -92,6 +94,7 @@ func Start(ctx context.Context, config Config) (*Plane, error) {
 		p.startAPIServer,
 		p.installCRDs,
 		p.startNode,
+		p.startLoopbackRegistry,
 		p.startFunction,
 		p.startCrossplane,
 		// The garbage collector looks for new kinds only every 30 s, so it starts once the XRDs are established.

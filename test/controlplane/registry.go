@@ -8,6 +8,9 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
@@ -21,13 +24,36 @@ import (
 // Registry is where a plane's node pulls images from. It serves TLS, and takes no credentials.
 const Registry = "registry." + Domain
 
-func (p *Plane) startRegistry(context.Context) error {
+func (p *Plane) startRegistry(context.Context) error { return p.serveRegistry(p.network.plane()) }
+
+// startLoopbackRegistry gives the Registry its name without the node's DNS server. It covers /etc/hosts, in the mount
+// namespace that Isolate made.
+func (p *Plane) startLoopbackRegistry(context.Context) error {
+	if !p.config.Registry || p.hasNode() {
+		return nil
+	}
+	if err := coverHosts(); err != nil {
+		return fmt.Errorf("cannot name the registry: %w", err)
+	}
+	return p.serveRegistry(loopback.String())
+}
+
+// coverHosts leaves its file to Isolate to remove, since the mount outlasts a plane.
+var coverHosts = sync.OnceValue(func() error {
+	path := filepath.Join(os.TempDir(), "hosts")
+	if err := os.WriteFile(path, fmt.Appendf(nil, "%s localhost %s\n", loopback, Registry), 0o644); err != nil {
+		return err
+	}
+	return coverFile("/etc/hosts", path)
+})
+
+func (p *Plane) serveRegistry(host string) error {
 	config, err := p.mutualTLS()
 	if err != nil {
 		return err
 	}
 	config.ClientAuth = tls.NoClientCert
-	listener, err := tls.Listen("tcp", net.JoinHostPort(p.network.plane(), "443"), config)
+	listener, err := tls.Listen("tcp", net.JoinHostPort(host, "443"), config)
 	if err != nil {
 		return fmt.Errorf("cannot start the registry: %w", err)
 	}

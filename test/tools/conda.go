@@ -30,6 +30,7 @@ var (
 		"kube-proxy":              kubernetesEnv,
 		"coredns":                 {"coredns", []string{"coredns=1.8.4"}},
 		"helm":                    {"helm", []string{"kubernetes-helm=4.2.0"}},
+		"jq":                      {"jq", []string{"jq=1.8.2"}},
 		"kustomize":               {"kustomize", []string{"kustomize=5.8.1"}},
 		"weed":                    {"seaweedfs", []string{"seaweedfs=4.18"}},
 		"tofu":                    {"opentofu", []string{"opentofu=1.11.5"}},
