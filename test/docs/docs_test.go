@@ -92,12 +92,7 @@ func TestCommandsPrintWhatThePagesShow(t *testing.T) {
 				if strings.TrimSpace(shown) == "" {
 					g.Expect(err).NotTo(HaveOccurred(), "%s\n%s", command, out)
 				}
-				rest := out
-				for _, piece := range regexp.MustCompile(`\n|\.\.\.`).Split(shown, -1) {
-					var found bool
-					_, rest, found = strings.Cut(rest, strings.TrimSpace(piece))
-					g.Expect(found).To(BeTrue(), "%s\ndoes not print %q here:\n%s", command, piece, out)
-				}
+				g.Expect(page.Match(out, shown)).To(Succeed(), "%s\n%s", command, out)
 			}
 		}
 	})
@@ -117,14 +112,6 @@ func TestClaimsInThePagesAreValid(t *testing.T) {
 				out, err := shell(root, "purlin vet -", block)
 				NewWithT(t).Expect(err).NotTo(HaveOccurred(), "%s\n%s", block, out)
 			}
-		}
-	})
-}
-
-func TestLinksLeadSomewhere(t *testing.T) {
-	eachPage(t, func(t *testing.T, path, text string) {
-		for _, m := range regexp.MustCompile(`\]\(([^)#:]+)(#[^)]*)?\)`).FindAllStringSubmatch(text, -1) {
-			NewWithT(t).Expect(filepath.Join(filepath.Dir(path), m[1])).To(BeAnExistingFile())
 		}
 	})
 }

@@ -3,9 +3,11 @@ package page
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 )
 
 // A Block is a fenced code block. The comment <!-- file: PATH --> or <!-- append: PATH --> on the line above makes it
@@ -14,17 +16,40 @@ type Block struct {
 	Language, Text string
 	File           string
 	Append         bool
+	// Output is the text block that follows with nothing in between, if there is one.
+	Output string
 }
 
 var fence = regexp.MustCompile("(?ms)^(?:<!-- (file|append): (\\S+) -->\n+)?```(\\w*)\n(.*?)^```")
 
+var (
+	output = regexp.MustCompile("(?ms)\\A\n+```text\n(.*?)^```")
+	gap    = regexp.MustCompile(`\n|\.\.\.`)
+)
+
 // Blocks returns a page's code blocks, in order.
 func Blocks(text string) []Block {
 	var blocks []Block
-	for _, m := range fence.FindAllStringSubmatch(text, -1) {
-		blocks = append(blocks, Block{Append: m[1] == "append", File: m[2], Language: m[3], Text: m[4]})
+	for _, at := range fence.FindAllStringIndex(text, -1) {
+		m := fence.FindStringSubmatch(text[at[0]:at[1]])
+		b := Block{Append: m[1] == "append", File: m[2], Language: m[3], Text: m[4]}
+		if next := output.FindStringSubmatch(text[at[1]:]); next != nil {
+			b.Output = next[1]
+		}
+		blocks = append(blocks, b)
 	}
 	return blocks
+}
+
+// Match checks that the lines which a page shows are in what a command printed, in order. "..." stands for any text.
+func Match(printed, shown string) error {
+	for _, piece := range gap.Split(shown, -1) {
+		var found bool
+		if _, printed, found = strings.Cut(printed, strings.TrimSpace(piece)); !found {
+			return fmt.Errorf("it does not print %q where the page does", piece)
+		}
+	}
+	return nil
 }
 
 // Save writes a block that is a file into a folder. It does nothing for any other.
