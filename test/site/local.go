@@ -14,7 +14,7 @@ import (
 	"github.com/purlin-dev/purlin/test/images"
 )
 
-// LocalNamespace is in the environment local. All that start with a letter are in the default one.
+// LocalNamespace is in the environment local, like all that start with a digit. The others are in the default one.
 const LocalNamespace = "1-local"
 
 const (
@@ -33,7 +33,7 @@ types: postgres: std.types.postgres
 types: redis:    std.types.redis
 
 environments: local: std.environments.local & {
-	namespaces: [%q]
+	namespaces: ["[0-9]*"]
 	values: inCluster: images: {postgres: %q, redis: %q, bucket: %q}
 }
 `
@@ -47,7 +47,7 @@ func addLocal(dir string) error {
 	}
 	return errors.Join(
 		os.WriteFile(main, []byte(strings.Replace(string(text), `namespaces: ["*"]`, `namespaces: ["[a-z]*"]`, 1)), 0o600),
-		os.WriteFile(filepath.Join(dir, "local.cue"), fmt.Appendf(nil, localCatalog, LocalNamespace, postgresImage, valkeyImage, seaweedFSImage), 0o600),
+		os.WriteFile(filepath.Join(dir, "local.cue"), fmt.Appendf(nil, localCatalog, postgresImage, valkeyImage, seaweedFSImage), 0o600),
 	)
 }
 
