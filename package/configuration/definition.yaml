@@ -464,7 +464,8 @@ spec:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       strategy:
-                        description: Here, on peer clusters, or on either.
+                        description: Here, on peer clusters, or on either. With LocalAndRemote,
+                          the scheduler chooses.
                         enum:
                         - Local
                         - Remote
@@ -860,6 +861,7 @@ spec:
                                   x-kubernetes-preserve-unknown-fields: true
                                 strategy:
                                   description: Here, on peer clusters, or on either.
+                                    With LocalAndRemote, the scheduler chooses.
                                   enum:
                                   - Local
                                   - Remote
@@ -1375,11 +1377,13 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                     peering:
                       description: A Liqo peering with another cluster, healthy once
-                        it is ready. Any change replaces it.
+                        it is ready. The provider cannot update a peering, so a change
+                        to context, networking or wait replaces it, after approval.
                       properties:
                         context:
-                          description: The context that must be current in that kubeconfig.
-                            It is checked, not selected.
+                          description: The context that must be current in that kubeconfig,
+                            or the plan fails. The provider passes no context to liqoctl,
+                            so this cannot select one.
                           type: string
                         kubeconfigKey:
                           description: The key in that Secret. Defaults to "kubeconfig".
@@ -1556,7 +1560,9 @@ spec:
                         Taking a claim out takes effect even while this entry is held
                         or its claim is invalid. The claim''s ref then fails as NotShared,
                         and holds all that needs it. Its running objects keep this
-                        entry from being removed until they stop using it.'
+                        entry from being removed until they stop using it. Each does
+                        so with a Crossplane Usage, which takes effect moments after
+                        the object is made.'
                       items:
                         pattern: ^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?/)?[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
                         type: string
@@ -1576,6 +1582,8 @@ spec:
                           type: string
                         key:
                           description: The state's name under this namespace's prefix.
+                            It is the only text of a claim that reaches HCL, so it
+                            must be a DNS label.
                           pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
                           type: string
                       required:
@@ -1914,7 +1922,8 @@ spec:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         strategy:
-                          description: Here, on peer clusters, or on either.
+                          description: Here, on peer clusters, or on either. With
+                            LocalAndRemote, the scheduler chooses.
                           enum:
                           - Local
                           - Remote
@@ -2354,7 +2363,9 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                   deletionPolicy:
                     description: Removing the offloading deletes the remote namespaces
-                      and their volumes, so it takes Delete. Defaults to "Retain".
+                      and their volumes, so it takes Delete. With Delete, a selector
+                      that leaves a peer needs no approval, and the offloading goes
+                      after the pods of every claim that uses it. Defaults to "Retain".
                     enum:
                     - Retain
                     - Delete
@@ -2367,16 +2378,20 @@ spec:
                     maxItems: 512
                     type: array
                   namespaceMappingStrategy:
-                    description: How the namespace is named there. It cannot change.
-                      Defaults to "DefaultName".
+                    description: 'How the namespace is named on a peer: <namespace>-<cluster
+                      id> with DefaultName, <namespace> with EnforceSameName, and
+                      remoteNamespaceName with SelectedName. It cannot change. Defaults
+                      to "DefaultName".'
                     enum:
                     - DefaultName
                     - EnforceSameName
                     - SelectedName
                     type: string
                   podOffloadingStrategy:
-                    description: Where Liqo sends the namespace's pods. With Local,
-                      only those whose placement asks to leave do. Defaults to "Local".
+                    description: Where Liqo sends all the namespace's pods, a claim's
+                      or not. With Local, only those whose placement asks to leave
+                      do. Remote is refused in a claim that has pods or runners that
+                      must stay. Defaults to "Local".
                     enum:
                     - Local
                     - Remote
@@ -2390,7 +2405,13 @@ spec:
                 x-kubernetes-preserve-unknown-fields: true
               placement:
                 description: Where the claim's pods run, unless a workload says otherwise.
-                  Jobs run locally unless they do.
+                  Jobs run locally unless they do. It becomes a toleration and a node
+                  affinity, which the clusterSelector of the namespace's offloading
+                  narrows. If that offloading is another claim's, a workload that
+                  still has the defaults of edition 0 is narrowed only with the next
+                  change to its pods. A workload with access cannot leave if it has
+                  the annotation liqo.io/api-server-support as disabled or remote,
+                  since it would get no credentials on a peer.
                 properties:
                   clusterSelector:
                     description: 'Which peers, by the labels of their virtual nodes.
@@ -2433,7 +2454,8 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   strategy:
-                    description: Here, on peer clusters, or on either.
+                    description: Here, on peer clusters, or on either. With LocalAndRemote,
+                      the scheduler chooses.
                     enum:
                     - Local
                     - Remote
@@ -2877,7 +2899,8 @@ spec:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         strategy:
-                          description: Here, on peer clusters, or on either.
+                          description: Here, on peer clusters, or on either. With
+                            LocalAndRemote, the scheduler chooses.
                           enum:
                           - Local
                           - Remote
@@ -3274,6 +3297,7 @@ spec:
                                     x-kubernetes-preserve-unknown-fields: true
                                   strategy:
                                     description: Here, on peer clusters, or on either.
+                                      With LocalAndRemote, the scheduler chooses.
                                     enum:
                                     - Local
                                     - Remote
