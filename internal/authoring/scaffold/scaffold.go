@@ -43,6 +43,10 @@ func Init(dir string) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot start a catalog: %w", err)
 	}
+	// The README only makes sure of the folder, which the first environment names as a source.
+	if _, err := os.Stat(filepath.Join(dir, "modules")); err == nil {
+		delete(files, filepath.Join(dir, "modules", "README.md"))
+	}
 	paths := slices.Sorted(maps.Keys(files))
 	for _, p := range slices.Concat(cueFiles(dir), paths, []string{filepath.Join(dir, libraryDir)}) {
 		if _, err := os.Lstat(p); err == nil {
