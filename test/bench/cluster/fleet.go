@@ -19,6 +19,7 @@ import (
 	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/test/controlplane"
 	"github.com/purlin-dev/purlin/test/standin"
+	"github.com/purlin-dev/purlin/test/standin/instant"
 )
 
 const (
@@ -57,7 +58,7 @@ func withFleet(ctx context.Context, c composer, work func(*fleet) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	f := &fleet{composer: c, plane: plane, modules: map[string]string{}, readies: make(chan sighting, backlog)}
-	for _, step := range []func(context.Context, *controlplane.Plane) error{startInstantTerraform, c.install, f.watch} {
+	for _, step := range []func(context.Context, *controlplane.Plane) error{instant.StartTerraform, c.install, f.watch} {
 		if err := step(ctx, plane); err != nil {
 			return fmt.Errorf("cannot install %s: %w", c.name, err)
 		}

@@ -1,4 +1,5 @@
-package main
+// Package instant stands in for tofu-controller where there are too many objects to run OpenTofu for each.
+package instant
 
 import (
 	"bytes"
@@ -19,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -32,20 +34,22 @@ import (
 
 const (
 	sourceRevision = "sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+	finalizer      = "finalizers.tf.contrib.fluxcd.io"
 	planID         = "plan-sha256:012"
 	planJSON       = `{"format_version": "1.2", "resource_changes": [{"address": "aws_s3_bucket.this", "mode": "managed",
 		"type": "aws_s3_bucket", "name": "this", "change": {"actions": ["create"], "before": null, "after": {"bucket": "b"}}}]}`
 )
 
-// instantTerraform stands in for tofu-controller, and runs nothing. An object's first plan creates a bucket, and any
+// terraform stands in for tofu-controller, and runs nothing. An object's first plan creates a bucket, and any
 // later one is empty. It applies only what is approved, so Purlin pays for its plan gate, and makes up the outputs.
 // It writes one status for each generation, where the real controller writes several.
-type instantTerraform struct {
+type terraform struct {
 	cache  client.Reader
 	client client.Client
 }
 
-func startInstantTerraform(ctx context.Context, plane *controlplane.Plane) error {
+// StartTerraform installs the Terraform CRD on a plane that has no controller for it, and serves it until the context ends.
+func StartTerraform(ctx context.Context, plane *controlplane.Plane) error {
 	if err := plane.InstallTerraformCRD(ctx); err != nil {
 		return err
 	}
@@ -55,7 +59,7 @@ func startInstantTerraform(ctx context.Context, plane *controlplane.Plane) error
 	}
 	err = builder.ControllerManagedBy(m).For(newTerraform()).
 		WithEventFilter(predicate.GenerationChangedPredicate{}).WithOptions(controller.Options{MaxConcurrentReconciles: 8}).
-		Complete(instantTerraform{m.GetCache(), client.WithFieldOwner(plane.Client, "tf-controller")})
+		Complete(terraform{m.GetCache(), client.WithFieldOwner(plane.Client, "tf-controller")})
 	if err != nil {
 		return err
 	}
@@ -73,14 +77,16 @@ func newTerraform() *unstructured.Unstructured {
 	return u
 }
 
-func (t instantTerraform) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+func (t terraform) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	u := newTerraform()
 	if err := t.cache.Get(ctx, req.NamespacedName, u); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
+	if u.GetDeletionTimestamp() != nil {
+		return reconcile.Result{}, t.letGo(ctx, u)
+	}
 	if len(u.GetFinalizers()) == 0 {
-		finalizer := []byte(`{"metadata": {"finalizers": ["finalizers.tf.contrib.fluxcd.io"]}}`)
-		if err := t.client.Patch(ctx, u, client.RawPatch(types.MergePatchType, finalizer)); err != nil {
+		if err := t.client.Patch(ctx, u, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata": {"finalizers": [%q]}}`, finalizer))); err != nil {
 			return reconcile.Result{}, err
 		}
 	}
@@ -98,6 +104,14 @@ func (t instantTerraform) Reconcile(ctx context.Context, req reconcile.Request) 
 		return reconcile.Result{}, err
 	}
 	return reconcile.Result{}, t.client.Status().Patch(ctx, u, client.RawPatch(types.MergePatchType, patch))
+}
+
+// letGo destroys nothing, and lets an object that is being deleted go.
+func (t terraform) letGo(ctx context.Context, u *unstructured.Unstructured) error {
+	if !controllerutil.RemoveFinalizer(u, finalizer) {
+		return nil
+	}
+	return client.IgnoreNotFound(t.client.Update(ctx, u))
 }
 
 func planOf(u *unstructured.Unstructured) *corev1.Secret {
