@@ -53,7 +53,7 @@ const (
 const AnnotationResourceName = "crossplane.io/composition-resource-name"
 
 // Limits on a claim. They keep its objects below etcd's limit, and a reconcile
-// below gRPC's.
+// within gRPC's and Crossplane's.
 const (
 	// MaxSpecBytes is the size of the spec, as JSON.
 	MaxSpecBytes = 512 << 10
@@ -61,6 +61,9 @@ const (
 	MaxDepth = 32
 	// MaxNodes is the number of nodes.
 	MaxNodes = 320
+	// MaxObjects is the number of objects that Crossplane composes, with the Usages. It applies
+	// them one by one in each reconcile, and writes no status unless that ends within two minutes.
+	MaxObjects = 2000
 	// MaxReferences is the number of references to outputs.
 	MaxReferences = 2000
 	// MaxValues is the number of values in the spec, at any depth.

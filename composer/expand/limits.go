@@ -54,6 +54,8 @@ func (x *expansion) checkResultLimits(edges int) {
 	}
 	if x.size > maxGraphBytes {
 		x.problems.AddKey(specPath, "expands to more than the limit of %d MiB; split the claim", maxGraphBytes>>20)
+	} else {
+		x.checkFootprint()
 	}
 }
 

@@ -121,6 +121,8 @@ func (e *Engine) drives(g *graph.Graph) error {
 type reconciler struct {
 	*view
 	sent map[string]*outgoing
+	// usagesToCome counts those that the nodes released so far will add.
+	usagesToCome int
 	// removed holds the nodes that are no longer in the graph.
 	removed  []removal
 	removing []claim.ObjectRef

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/internal/driver"
 	"github.com/purlin-dev/purlin/composer/internal/ref"
@@ -14,22 +15,19 @@ import (
 // A claim's own text is bounded as it is expanded. Outputs, and the old
 // content that a release keeps beside the new, can only be bounded here.
 const (
-	// maxResponseBytes is gRPC's limit, which Crossplane cannot raise, less room for all that is not counted.
-	// Past it every call would fail, and no edit could end that.
-	maxResponseBytes = 4<<20 - 128<<10
-	// overheadBytes is generous for an object's key and record, for a Usage, and for a node's status.
-	overheadBytes = 768
 	// maxDataBytes is the API server's limit for a Secret or a ConfigMap.
 	maxDataBytes = 1 << 20
-	// maxOutputsBytes leaves room in etcd for the largest spec.
+	// maxClaimBytes is etcd's limit for an object, less room for its metadata and conditions.
+	maxClaimBytes = 1536<<10 - 128<<10
+	// maxOutputsBytes is the most that the status shows, where the claim has room for that.
 	maxOutputsBytes = 512 << 10
 
 	reasonTooLarge = "TooLarge"
 )
 
-// sizeOf estimates an object in a response: its manifest is there as text, and as a structure, which is larger.
+// sizeOf estimates an object in a response.
 func sizeOf(o *driver.Object) int {
-	size := overheadBytes + len(o.Manifest)*5/2 + len(o.Fallback)
+	size := claim.SentBytes(len(o.Manifest)) + len(o.Fallback)
 	for key, value := range o.Data {
 		text, _ := value.(string)
 		size += len(key) + len(text)
@@ -51,9 +49,42 @@ func (r *reconciler) growth(s *driver.Step) (size int) {
 	return size
 }
 
+// newUsages estimates how many Usages a step adds. They are drawn once all nodes have been decided, and stand beside
+// the old ones until the release has passed. A run passes its needs on, so the nodes that wait for it gain them too.
+func (r *reconciler) newUsages(n *node, s *driver.Step) (count int) {
+	for _, o := range s.Objects {
+		was := r.existing[o.Key]
+		if was == nil && o.Record.Role == graph.Input {
+			count++
+		}
+		if !o.Record.Anchors() {
+			continue
+		}
+		if was != nil {
+			count += r.newNeeds(n, was)
+			continue
+		}
+		count += len(n.Needs)
+		if o.Record.Naming == graph.ByRun {
+			count += r.newNeeds(n, n.Existing...) * len(r.Users(&n.Node))
+		}
+	}
+	return count
+}
+
+// newNeeds counts the needs of a node that none of some objects has.
+func (r *reconciler) newNeeds(n *node, objects ...*driver.Object) (count int) {
+	for _, id := range n.Needs {
+		if !slices.ContainsFunc(objects, func(o *driver.Object) bool { return o.Record.DependsOn(r.byID[id].StableID) }) {
+			count++
+		}
+	}
+	return count
+}
+
 // room returns by how much the response may still grow.
 func (r *reconciler) room() int {
-	room := maxResponseBytes - r.outputsBytes - overheadBytes*(len(r.usages)+len(r.nodes))
+	room := claim.MaxResponseBytes - r.outputsBytes - claim.OverheadBytes*len(r.nodes) - claim.UsageBytes*(len(r.usages)+r.usagesToCome)
 	for _, o := range r.sent {
 		if !o.obsolete || !podContent(o.Object) || !r.composed(o.Object) {
 			room -= sizeOf(o.Object)
@@ -69,7 +100,8 @@ func (r *reconciler) makeRoom(n *node, c *candidate) *stop {
 	if !c.Writes() || s.Failure != nil {
 		return nil
 	}
-	growth := r.growth(s)
+	usages := r.newUsages(n, s)
+	growth := r.growth(s) + usages*claim.UsageBytes
 	if growth <= 0 {
 		return nil
 	}
@@ -89,6 +121,7 @@ func (r *reconciler) makeRoom(n *node, c *candidate) *stop {
 			"has no room beside the claim's other objects, which may be 4 MiB in all; it goes on once other nodes have dropped their old files, or else make its files smaller, or split the claim")}
 	}
 	r.markObsolete(dropped)
+	r.usagesToCome += usages
 	return nil
 }
 
@@ -123,16 +156,21 @@ func (v *view) boundOutputs() {
 			if !value.Sensitive {
 				v.outputsBytes += len(value.JSON)
 			}
-			if !value.Sensitive && len(value.JSON) > overheadBytes {
+			if !value.Sensitive && len(value.JSON) > claim.OverheadBytes {
 				all = append(all, outputSize{n.ID, name, len(value.JSON)})
 			}
 		}
 	}
+	if len(all) == 0 {
+		return
+	}
+	// The spec has Crossplane's list of the claim's objects. It counts twice, since managedFields repeats its keys.
+	room := min(maxOutputsBytes, maxClaimBytes-2*len(ref.Marshal(v.req.Claim.Map("spec")))-claim.OverheadBytes*len(v.nodes))
 	slices.SortFunc(all, func(a, b outputSize) int {
 		return cmp.Or(cmp.Compare(b.size, a.size), cmp.Compare(a.node, b.node), cmp.Compare(a.name, b.name))
 	})
 	for _, o := range all {
-		if v.outputsBytes <= maxOutputsBytes {
+		if v.outputsBytes <= room {
 			return
 		}
 		n := v.byID[o.node]
