@@ -8,6 +8,7 @@ import (
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/format"
+	"cuelang.org/go/cue/token"
 )
 
 // An evaluated value shows nothing of what stands under a condition that does not
@@ -72,6 +73,40 @@ func mentions(text ast.Node, path []string) bool {
 		}
 	}
 	return false
+}
+
+// isOpenDefault reports whether a declaration is "name: *value | _", which takes any value.
+func isOpenDefault(d ast.Decl) bool {
+	f, ok := d.(*ast.Field)
+	if !ok || f.Constraint != token.ILLEGAL {
+		return false
+	}
+	choice, ok := f.Value.(*ast.BinaryExpr)
+	if !ok || choice.Op != token.OR {
+		return false
+	}
+	first, isUnary := choice.X.(*ast.UnaryExpr)
+	rest, isName := choice.Y.(*ast.Ident)
+	return isUnary && first.Op == token.MUL && isName && rest.Name == "_"
+}
+
+// reads reports whether text refers to a field with one of the names, itself or through other fields of its file.
+func reads(text ast.Node, names []string) (found bool) {
+	seen := map[ast.Node]bool{nil: true}
+	for todo := []ast.Node{text}; len(todo) > 0 && !found; todo = todo[1:] {
+		ast.Walk(todo[0], func(n ast.Node) bool {
+			id, ok := n.(*ast.Ident)
+			if !ok || seen[id.Node] {
+				return true
+			}
+			if _, ofLoop := id.Scope.(*ast.ForClause); !ofLoop {
+				found = found || slices.Contains(names, id.Name)
+				seen[id.Node], todo = true, append(todo, id.Node)
+			}
+			return true
+		}, nil)
+	}
+	return found
 }
 
 // textsOf returns the text of each declaration of v, seen through references.

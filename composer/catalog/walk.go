@@ -137,9 +137,22 @@ func readRules(s *schema.Schema, v cue.Value) error {
 		if err := refuseConditional(v, c.Value, s); err != nil {
 			return err
 		}
-		s.Unread = append(s.Unread, printed(c))
+		if !givesFixedDefaults(c, s) {
+			s.Unread = append(s.Unread, printed(c))
+		}
 	}
 	return nil
+}
+
+// givesFixedDefaults reports whether a loop, such as an imported type has, only gives defaults that are the
+// same for every entry. It is then no rule: it refuses no value, and the fields' schemas show all that it does.
+func givesFixedDefaults(c *ast.Comprehension, s *schema.Schema) bool {
+	body, ok := c.Value.(*ast.StructLit)
+	if _, isLoop := c.Clauses[0].(*ast.ForClause); !ok || !isLoop {
+		return false
+	}
+	varying := append(s.FieldNames(), "#params", "#env", "#node")
+	return !slices.ContainsFunc(body.Elts, func(d ast.Decl) bool { return !isOpenDefault(d) }) && !reads(c, varying)
 }
 
 func walkList(s *schema.Schema, v cue.Value, depth int) (err error) {

@@ -43,6 +43,16 @@ func TestCompare(t *testing.T) {
 	)
 	companions := strings.Replace(pods, "objects:", "companions:", 1)
 	params := func(text string) version { return version{params: text} }
+	// imported is a type as "purlin catalog import" writes it.
+	imported := func(text, defaults string) version {
+		return version{typ: "#defaults: {...}, _moduleDefaults: {" + defaults + "}", params: text + `
+			for name, value in #defaults {(name): *value | _}
+			for name, value in _moduleDefaults if #defaults[name] == _|_ {(name): *value | _}`}
+	}
+	seven := imported("x: int @var(x)", "x: 7")
+	loop := func(clauses, value string) version {
+		return version{params: one + ", y: *1 | int\n" + clauses + " {(name): " + value + "}", typ: "#env: _, _d: y: 1"}
+	}
 	for name, tc := range map[string]struct {
 		from, to version
 		level    compat.Level
@@ -65,6 +75,16 @@ func TestCompare(t *testing.T) {
 		"a new choice":         {params(`x?: "a" | "b"`), params(`x?: "a" | "b" | "c"`), compat.Compatible, x + `also takes ["c"]`},
 		"a new type":           {version{}, version{top: "types: bucket: std.types.bucket"}, compat.Compatible, "spec.infra.*.bucket: is new"},
 		"a new environment":    {version{}, version{top: `environments: dev: namespaces: ["*-dev"]`}, compat.Compatible, "environments.dev: is new"},
+
+		"a type that is now imported": {params("x: *7 | int @var(x)"), seven, "", ""},
+		"a renamed import":            {seven, imported("y: *7 | int @var(x) @renamedFrom(x)", ""), compat.Compatible, x + "is deprecated: it is now y"},
+		"a module's default":          {seven, imported("x: int @var(x)", "x: 8"), compat.Changing, x + "its default changes from 7 to 8"},
+		"a first variable":            {imported("{}", ""), seven, compat.Changing, x + "is new, with the default 7"},
+		"another variable to default": {seven, imported("x: int @var(x), value: int @var(v)", "x: 7, value: 1"), compat.Changing, "spec.infra.*.t.value: is new, with"},
+		"a module's default goes":     {seven, imported("x!: int @var(x)", ""), compat.Breaking, x + "must now be given in prod"},
+		"a loop of bounds":            {params(one + ", y: *1 | int"), loop("for name, value in _d", "<=value"), compat.Breaking, "spec.infra.*.t"},
+		"a loop of typed defaults":    {params(one + ", y: *1 | int"), loop("for name, value in _d", "*value | >0"), compat.Breaking, "spec.infra.*.t"},
+		"defaults by a parameter":     {params(one + ", y: *1 | int"), loop("for name, value in _d if x > 4", "*value | _"), compat.Breaking, "spec.infra.*.t: must now satisfy for"},
 
 		"a companion's output": {
 			version{typ: companions}, version{typ: companions + `, outputs: o: value: "s"`}, compat.Compatible, "types.t.outputs.o: is new",
