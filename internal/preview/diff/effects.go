@@ -91,6 +91,8 @@ func (t *trial) fate(name string, n *graph.Node) []Effect {
 		}
 	}
 	switch {
+	case status.Reason == claim.ReasonRetained: // The claim is Degraded until the removal is undone.
+		return []Effect{{Kind: Refuse, Detail: words(status)}, {Kind: Retain, Detail: "its objects stay, with their data"}}
 	case n.Kind == graph.Empty:
 		return nil
 	case len(left) == 0 && destroys && n.Kind == graph.Terraform:
@@ -107,8 +109,6 @@ func (t *trial) fate(name string, n *graph.Node) []Effect {
 		return []Effect{{Kind: Retain, Detail: "its state and what it made stay, unmanaged"}}
 	case len(left) == 0:
 		return []Effect{{Kind: Destroy, Detail: "its objects are deleted, with what they hold"}}
-	case status.Reason == claim.ReasonRetained:
-		return []Effect{{Kind: Retain, Detail: words(status)}}
 	case status.Reason == claim.ReasonRenamed:
 		return []Effect{{Kind: Hold, Detail: words(status)}}
 	case status.ID == "" && !slices.ContainsFunc(left, func(o resource.Object) bool { return o.Controller() != nil }):

@@ -32,6 +32,10 @@ func TestEffectsOnVolumesAndGeneratedSecrets(t *testing.T) {
 		"BecomingStateless":    {perPod("1Gi"), stateless, []string{"a workers.w changed restart retain"}},
 		"Importing":            {"", "app: {image: x, port: 80, import: old}, infra: {d: {volume: {size: 1Gi}, import: old}}", []string{"a app added approve", "a infra.d added approve"}},
 		"ResizingEachPods":     {perPod("1Gi"), perPod("2Gi"), []string{"a workers.w changed refuse"}},
+		"RemovingAVolume":      {"infra: {d: {volume: {size: 1Gi}}}", "", []string{"a infra.d removed refuse retain"}},
+		"DeletingAVolume":      {"infra: {d: {volume: {size: 1Gi}, deletionPolicy: Delete}}", "", []string{"a infra.d removed destroy"}},
+		"RemovingASecret":      {"infra: {k: {random: {}}}", "", []string{"a infra.k removed refuse retain"}},
+		"RemovingOffloading":   {"offloading: {}", "", []string{"a offloading removed refuse retain"}},
 		"RemovingAStatefulSet": {perPod("1Gi"), "", []string{"a workers.w removed stop retain"}},
 	} {
 		t.Run(name, func(t *testing.T) {
