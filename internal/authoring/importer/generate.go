@@ -36,6 +36,9 @@ func generate(m *Module, pkg, name string, only []string) ([]byte, []Note, error
 	if err != nil {
 		return nil, nil, err
 	}
+	if params == "" {
+		params = "{}\n" // Loops that yield nothing would leave #params open to any value.
+	}
 	outputs := g.outputs()
 
 	var b strings.Builder

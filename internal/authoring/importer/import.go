@@ -217,7 +217,8 @@ func goneParameters(previous, next []byte, name, authored string) []Note {
 	kept := parameters(next, name)
 	for _, param := range parameters(previous, name) {
 		if !slices.Contains(kept, param) {
-			notes = append(notes, Note{authored, param, "is no longer a parameter; remove it from this file and from claims"})
+			notes = append(notes, Note{authored, param, "is no longer a parameter; remove it from this file, and either remove it from claims " +
+				"or declare its new name here with @var and @renamedFrom(" + param + ")"})
 		}
 	}
 	return notes

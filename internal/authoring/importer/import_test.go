@@ -94,6 +94,18 @@ func TestImport(t *testing.T) {
 	g.Expect(resolve(typ, `name: "a", subnetIds: [], memory_mb: 1`)).Error().To(MatchError(ContainSubstring("not allowed")))
 }
 
+func TestAModuleWithoutVariablesTakesNoParameter(t *testing.T) {
+	g := NewWithT(t)
+	o := newCatalog(t)
+	o.Module = t.TempDir()
+	write(t, filepath.Join(o.Module, "main.tf"), `output "o" { value = 1 }`)
+	mustImport(t, o)
+	typ := loadType(t, o)
+	g.Expect(typ.LookupPath(cue.MakePath(cue.Def("params"))).IncompleteKind()).To(Equal(cue.StructKind))
+	g.Expect(resolve(typ, `{}`)).To(MatchJSON(`{}`))
+	g.Expect(resolve(typ, `typo: 1`)).Error().To(HaveOccurred())
+}
+
 func TestTheAuthorsEditsSurvive(t *testing.T) {
 	g := NewWithT(t)
 	o := newCatalog(t)
@@ -111,7 +123,7 @@ func TestTheAuthorsEditsSurvive(t *testing.T) {
 	r = mustImport(t, o)
 	g.Expect(r.Created).To(BeFalse())
 	g.Expect(read(t, r.Authored)).To(Equal(edited))
-	g.Expect(r.Notes).To(ContainElement(HaveField("String()", ContainSubstring("tags: is no longer a parameter"))))
+	g.Expect(r.Notes).To(ContainElement(HaveField("String()", MatchRegexp(`tags: is no longer a parameter; .*@renamedFrom\(tags\)`))))
 
 	typ := loadType(t, o)
 	g.Expect(resolve(typ, `{}`)).To(MatchJSON(`{"memoryMb": 2048, "cidr": "10.1.0.0/16", "engine": "valkey"}`))
