@@ -47,7 +47,8 @@ crds: ## Download the CRDs of tofu-controller and Liqo into bin/crds, for PURLIN
 	done
 
 e2e: ## Tests on a real control plane, and of the modules with the real AWS provider.
-	go test -tags e2e -count=1 -parallel 8 -p 2 -timeout 60m $(TEST_FLAGS) ./test/...
+	go test -tags e2e -count=1 -parallel 8 -p 2 -timeout 60m $(TEST_FLAGS) $$(go list -tags e2e ./test/... | grep -v /limit$$)
+	go test -tags e2e -count=1 -timeout 60m $(TEST_FLAGS) ./test/e2e/limit # Alone, since it takes all the CPU.
 
 demo: ## Roll out Gitea on a real cluster, and leave it running.
 	go run ./test/demo $(if $(PICTURE),-picture $(PICTURE))

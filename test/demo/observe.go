@@ -42,7 +42,7 @@ func (r *rollout) add(status claim.Status, elapsed time.Duration) {
 			i, r.Nodes = len(r.Nodes), append(r.Nodes, node{ID: n.ID})
 		}
 		if phases := r.Nodes[i].Phases; len(phases) == 0 || phases[len(phases)-1].Name != n.Phase {
-			r.Nodes[i].Phases = append(phases, phase{Name: n.Phase, From: r.Seconds})
+			r.Nodes[i].Phases = append(r.Nodes[i].Phases, phase{Name: n.Phase, From: r.Seconds})
 		}
 	}
 }

@@ -19,8 +19,9 @@ const (
 	Installed
 	// Empty is test/manual on a cluster that has only Crossplane.
 	Empty
-	// FirstClaim and Takeover are the tests of those names in test/node.
+	// FirstClaim is the test of that name in test/node.
 	FirstClaim
+	// Takeover is the test of that name in test/node.
 	Takeover
 	// Render is test/render.
 	Render
