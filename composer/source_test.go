@@ -158,6 +158,16 @@ func TestANewEntryWaitsForItsSource(t *testing.T) {
 	w.Expect(w.settle()).To(beIn(claim.Ready))
 }
 
+// A gate may open in Crossplane's third call, and a module that only then asked for its source would need a seventh.
+func TestASourceIsAskedForBehindAClosedGate(t *testing.T) {
+	w := newWorld(t)
+	w.put("shop", "infra: {key: {random: {}}, assets: {bucket: {}, dependsOn: [infra.key]}}")
+	r, err := w.Reconcile("shop", simulate.Faults{})
+	w.Expect(err).NotTo(HaveOccurred())
+	w.Expect(r.Response.Status.Node("infra.assets")).To(beIn(claim.Waiting))
+	w.Expect(r.Response.Queries).To(ContainElement(HaveField("Name", "purlin-modules")))
+}
+
 func TestASuspendedEntryKeepsItsModule(t *testing.T) {
 	w := newWorld(t)
 	w.apply(hello("web:1", plain))

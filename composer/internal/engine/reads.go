@@ -15,7 +15,7 @@ import (
 // maxReadBytes leaves room in a Secret for the claim's own text.
 const maxReadBytes = maxDataBytes - claim.MaxSpecBytes
 
-// askForReads asks for the Secrets and ConfigMaps that nodes read, behind a closed gate too.
+// askForReads asks for the Secrets, ConfigMaps and sources that nodes read, behind a closed gate too.
 // Crossplane answers only a few rounds of queries, and a gate that opens can take most of them.
 func (v *view) askForReads() {
 	ask := func(reads []graph.Read) {
@@ -25,6 +25,9 @@ func (v *view) askForReads() {
 	}
 	for _, n := range v.nodes {
 		ask(n.Reads)
+		if source := n.Source.Ref; source.Name != "" && len(n.Existing) == 0 && driver.Serves(v, source) {
+			v.Get(source)
+		}
 		for _, name := range n.Secrets {
 			v.Get(driver.Secret(name))
 		}
