@@ -46,6 +46,8 @@ type oracle struct {
 	lastRun map[string]resource.Object
 	// cleanedUp holds the Jobs that succeeded, and were then deleted by hand.
 	cleanedUp []resource.Object
+	// dropped holds the Jobs that the composer deleted. Each still counts while its receipt stays.
+	dropped []resource.Object
 }
 
 func newOracle(c *simulate.Cluster, stale bool) *oracle {
@@ -96,7 +98,10 @@ func (o *oracle) afterReconcile(r simulate.Reconciliation, events []simulate.Eve
 	if o.stale {
 		v.objects = slices.AppendSeq(slices.Clip(o.before), maps.Values(r.Request.Observed))
 	}
-	v.objects = slices.Concat(v.objects, o.cleanedUp)
+	o.dropped = slices.DeleteFunc(o.dropped, func(job resource.Object) bool {
+		return !slices.ContainsFunc(v.objects, func(seen resource.Object) bool { return seen.Ref().Name == job.Ref().Name+receiptSuffix })
+	})
+	v.objects = slices.Concat(v.objects, o.cleanedUp, o.dropped)
 	all := o.cluster.List("")
 	for _, e := range events {
 		if err := cmp.Or(v.gated(e), v.held(e), o.outlivesUsers(e, all, 2), v.asksApproval(e), o.keepsRoles(e, all), v.verified(e), o.runsOnce(v.graph, e, all)); err != nil {
@@ -119,6 +124,9 @@ func (o *oracle) remember(r simulate.Reconciliation, events []simulate.Event) {
 	for _, e := range events {
 		if e.Action == simulate.Changed && e.Substantial() && !o.stale {
 			delete(o.everHealthy, version(e.Before))
+		}
+		if e.Action == simulate.Deleted && e.Object.Ref().Kind == "Job" {
+			o.dropped = append(o.dropped, simulate.With(e.Object, nil, "metadata", "deletionTimestamp"))
 		}
 	}
 	for _, n := range r.Response.Status.Nodes {
