@@ -2,6 +2,7 @@ package composer_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -147,6 +148,28 @@ func TestAnObjectThatLostItsSourceGoesOnceItsClaimIsBack(t *testing.T) {
 
 	w.Expect(w.apply(hello("web:1", plain))).To(beIn(claim.Ready))
 	w.Expect(w.object(assets).UID()).NotTo(Equal(old.UID()))
+}
+
+func TestPromise6AClaimMayBeDeletedAtAnyStepOfItsFirstRelease(t *testing.T) {
+	for steps := range 6 {
+		w := newWorld(t)
+		w.put("shop", hello("web:1", plain))
+		for range steps {
+			w.Tick(nil)
+			_, err := w.Reconcile("shop", simulate.Faults{})
+			w.Expect(err).NotTo(HaveOccurred())
+		}
+		w.Tick(nil)
+		// Crossplane applies objects one by one, and may never get to the Usages.
+		_, err := w.Reconcile("shop", simulate.Faults{Cut: func(keys []string) []string {
+			return slices.DeleteFunc(keys, func(key string) bool { return strings.Contains(key, "/Usage.") })
+		}})
+		w.Expect(err).NotTo(HaveOccurred())
+		w.Tick(nil)
+		w.DeleteClaim("shop")
+		w.tickUntilIdle()
+		w.Expect(w.List("Terraform")).To(BeEmpty(), "after %d steps", steps)
+	}
 }
 
 func TestANewEntryWaitsForItsSource(t *testing.T) {

@@ -1,6 +1,8 @@
 package driver
 
 import (
+	"slices"
+
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/internal/health"
@@ -86,4 +88,14 @@ func Command(v View, command string, n *Node) string {
 		target += " " + n.ID
 	}
 	return "run purlin " + command + " " + target + " -n " + v.Namespace()
+}
+
+// MainToCome returns a node's Main object, and whether the cluster could have it and has none of that name.
+func MainToCome(v View, n *Node) (claim.ObjectRef, bool) {
+	main := n.Objects[slices.IndexFunc(n.Objects, func(o graph.Object) bool { return o.Role == graph.Main })].Ref
+	if MainOf(n.Existing) != nil || !Serves(v, main) {
+		return main, false
+	}
+	live, answered := v.Get(main)
+	return main, answered && live == nil
 }

@@ -100,7 +100,7 @@ func (r *reconciler) sendFuse(n *node, c *candidate, main *driver.Object) (name 
 		}
 	}
 	r.send(n, c, o)
-	return o.Ref.Name, existing != nil && existing.Live.Label(inUseLabel) != "" && r.usageOf(o)
+	return o.Ref.Name, existing != nil && existing.Live.Label(driver.InUseLabel) != "" && r.usageOf(o)
 }
 
 // followApproval keeps an approval until it is spent or withdrawn, and then notes what came of it.

@@ -12,10 +12,6 @@ import (
 	"github.com/purlin-dev/purlin/composer/resource"
 )
 
-// inUseLabel is Crossplane's mark on an object that a Usage names. To drop such
-// an object wedges the claim: the delete is denied, and nothing else is applied.
-const inUseLabel = "crossplane.io/in-use"
-
 // refusedAnnotation is Crossplane's mark on an object whose deletion it has ever denied.
 const refusedAnnotation = "usage.crossplane.io/deletion-attempt-with-policy"
 
@@ -66,7 +62,7 @@ func (r *reconciler) retire() map[string]usage {
 }
 
 func (r *reconciler) inUse(o *driver.Object) bool {
-	return r.usageOf(o) || o.Live.Label(inUseLabel) != "" && !r.labelLeftBehind(o)
+	return r.usageOf(o) || o.Live.Label(driver.InUseLabel) != "" && !r.labelLeftBehind(o)
 }
 
 // labelLeftBehind reports whether Crossplane's label has outlasted an object's Usages. It does when the last
@@ -244,7 +240,7 @@ func (v *view) usagesOn(o *driver.Object) (usages []resource.Object, answered bo
 
 // foreignUser names what holds a Usage on an object, apart from this claim.
 func (v *view) foreignUser(o *driver.Object) string {
-	if o.Live.Label(inUseLabel) == "" {
+	if o.Live.Label(driver.InUseLabel) == "" {
 		return ""
 	}
 	all, _ := v.usagesOn(o)

@@ -23,6 +23,10 @@ type usage struct {
 	node string
 }
 
+func newUsage(node string, by claim.ObjectRef, of driver.Use) usage {
+	return usage{name: digest.Name(by.Name, digest.Of(driver.DigestDigits, driver.KeyOf(by), of.Key()), maxLabel), by: by, of: of, node: node}
+}
+
 func readUsage(live resource.Object) usage {
 	side := func(name string) claim.ObjectRef {
 		return claim.ObjectRef{APIVersion: live.Text("spec", name, "apiVersion"), Kind: live.Text("spec", name, "kind"), Name: live.Text("spec", name, "resourceRef", "name")}
@@ -92,7 +96,7 @@ func (r *reconciler) wantedUsages(objects []*driver.Object, byNode map[string][]
 			used = slices.Concat(used, r.neededToLinger(by, byNode))
 		}
 		for _, of := range used {
-			u := usage{name: digest.Name(by.Ref.Name, digest.Of(driver.DigestDigits, by.Key, of.Key()), maxLabel), by: by.Ref, of: of, node: by.Record.Node}
+			u := newUsage(by.Record.Node, by.Ref, of)
 			key := u.key()
 			_, exists := r.usages[key]
 			if exists {
@@ -102,6 +106,9 @@ func (r *reconciler) wantedUsages(objects []*driver.Object, byNode map[string][]
 			}
 			r.moving = r.moving || !exists && r.sent[by.Key] != nil
 		}
+	}
+	for _, u := range r.usagesAhead(byNode) {
+		wanted[u.key()] = u
 	}
 	// Usages in a cycle would never let go. One that we drop does not count, since Crossplane
 	// deletes it before it applies anything. So an edge is reversed within one reconcile.
@@ -120,6 +127,25 @@ func (r *reconciler) wantedUsages(objects []*driver.Object, byNode map[string][]
 	}
 	r.moving = r.moving || len(wanted) != len(r.usages)
 	return wanted
+}
+
+// usagesAhead returns the Usages of Main objects that are yet to be made, on the sources that they could not go without.
+// A Usage protects nothing until Crossplane has seen it, and the claim may be deleted at any moment.
+func (r *reconciler) usagesAhead(byNode map[string][]*driver.Object) (usages []usage) {
+	for _, n := range r.nodes {
+		if n.Source.Ref.Name == "" || driver.MainOf(byNode[n.StableID]) != nil {
+			continue
+		}
+		for _, o := range byNode[n.StableID] {
+			if !driver.Is(n.Source.Ref, o.Ref) || !r.stays(o) {
+				continue
+			}
+			if main, toCome := driver.MainToCome(r.view, &n.Node); toCome {
+				usages = append(usages, newUsage(n.StableID, main, driver.Use{ObjectRef: o.Ref}))
+			}
+		}
+	}
+	return usages
 }
 
 // stays reports whether an object is sent, and not about to be dropped.

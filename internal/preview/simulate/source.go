@@ -46,12 +46,14 @@ func (c *Cluster) fetch(pin resource.Object) resource.Object {
 	return c.fetched(pin, pin.Text("spec", "ref", "digest"))
 }
 
-// fetchAtOnce fetches the pins that some events created. A story has no step for that.
+// fetchAtOnce fetches and protects the pins that some events created. A story has no step for that.
 func (c *Cluster) fetchAtOnce(events []Event) {
-	for _, e := range slices.Clone(events) {
-		if e.Action == Created && IsPin(e.Object) {
-			c.tick(e.Object)
-		}
+	pins := slices.DeleteFunc(slices.Clone(events), func(e Event) bool { return e.Action != Created || !IsPin(e.Object) })
+	if len(pins) > 0 {
+		c.used = c.inUse()
+	}
+	for _, e := range pins {
+		c.tick(c.protect(e.Object))
 	}
 }
 

@@ -171,8 +171,8 @@ func awaitSource(r claim.ObjectRef, source resource.Object) driver.Finding {
 	return driver.Waiting(reasonSourceMissing, "waits for Flux to fetch "+r.String())
 }
 
-// withPin returns the binding of a node whose Terraform object names a pin. That is fetched first,
-// so an object never has a source with no artifact, which would stop even its deletion.
+// withPin returns the binding of a node whose Terraform object names a pin. That is fetched first, and
+// kept by a Usage, so an object never has a source with no artifact, which would stop even its deletion.
 func withPin(n *driver.Node, pin *driver.Object, amend func(*driver.Object)) driver.Binding {
 	if pin == nil {
 		return driver.Binding{Amend: amend}
