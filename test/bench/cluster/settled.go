@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/purlin-dev/purlin/test/bench/internal/meter"
@@ -12,7 +13,7 @@ import (
 func compareSettled(ctx context.Context, composers []composer, size int) error {
 	meter.Table(fmt.Sprintf("%d settled claims, in a minute", size), "Composer", "Watched for", "Crossplane's CPU", "API server's", "Composer's",
 		"API writes", "Stored by etcd", "Crossplane's memory")
-	for _, c := range composers {
+	for _, c := range slices.Backward(composers) { // Purlin comes last, as its wait is the longest.
 		if err := withFleet(ctx, c, func(f *fleet) error { return f.rest(ctx, size) }); err != nil {
 			return fmt.Errorf("%s: %w", c.name, err)
 		}
