@@ -3,6 +3,7 @@
 package node
 
 import (
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
@@ -22,6 +23,12 @@ import (
 
 func TestForgeRunsInTheLocalEnvironment(t *testing.T) {
 	n := newTenant(t, site.LocalNamespace)
+	t.Cleanup(func() {
+		// SeaweedFS has been seen to keep a core busy after this test's restarts, which slows the tests that follow.
+		if !t.Failed() {
+			_, _ = cluster.Run(context.Background(), "kubectl delete appwithinfras,statefulsets --all --wait=false -n "+n.Namespace)
+		}
+	})
 	n.Expect(cluster.PushServers(t.Context())).To(Succeed())
 	n.Expect(cluster.Run(t.Context(), "purlin check -n "+n.Namespace)).To(MatchRegexp(`Environment +local`))
 	text, err := os.ReadFile(scenario.Path("examples/forge/claim.yaml"))
