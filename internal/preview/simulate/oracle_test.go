@@ -110,6 +110,9 @@ func (o *oracle) afterReconcile(r simulate.Reconciliation, events []simulate.Eve
 	}
 	o.remember(r, events)
 	for _, e := range events {
+		if e.Action == simulate.Deleted && e.Object.Ref().Kind == "Job" {
+			o.dropped = append(o.dropped, simulate.With(e.Object, nil, "metadata", "deletionTimestamp"))
+		}
 		if err := cmp.Or(o.dataStays(e), v.removalIsAsked(e)); err != nil {
 			return err
 		}
@@ -124,9 +127,6 @@ func (o *oracle) remember(r simulate.Reconciliation, events []simulate.Event) {
 	for _, e := range events {
 		if e.Action == simulate.Changed && e.Substantial() && !o.stale {
 			delete(o.everHealthy, version(e.Before))
-		}
-		if e.Action == simulate.Deleted && e.Object.Ref().Kind == "Job" {
-			o.dropped = append(o.dropped, simulate.With(e.Object, nil, "metadata", "deletionTimestamp"))
 		}
 	}
 	for _, n := range r.Response.Status.Nodes {
