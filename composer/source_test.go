@@ -150,25 +150,32 @@ func TestAnObjectThatLostItsSourceGoesOnceItsClaimIsBack(t *testing.T) {
 	w.Expect(w.object(assets).UID()).NotTo(Equal(old.UID()))
 }
 
-func TestPromise6AClaimMayBeDeletedAtAnyStepOfItsFirstRelease(t *testing.T) {
-	for steps := range 6 {
-		w := newWorld(t)
-		w.put("shop", hello("web:1", plain))
-		for range steps {
-			w.Tick(nil)
-			_, err := w.Reconcile("shop", simulate.Faults{})
-			w.Expect(err).NotTo(HaveOccurred())
+func TestPromise6AClaimMayBeDeletedAtAnyStepOfARelease(t *testing.T) {
+	for name, begin := range map[string]func(*world){
+		"TheFirst": func(w *world) { w.put("shop", hello("web:1", plain)) },
+		"OfANewModule": func(w *world) {
+			w.apply(hello("web:1", plain))
+			w.Source = "v2"
+		},
+	} {
+		for steps := range 6 {
+			t.Run(fmt.Sprint(name, "/", steps), func(t *testing.T) {
+				w := newWorld(t)
+				begin(w)
+				for range steps {
+					w.Tick(nil)
+					// Crossplane applies objects one by one, and may never get to the Usages.
+					_, err := w.Reconcile("shop", simulate.Faults{Cut: func(keys []string) []string {
+						return slices.DeleteFunc(keys, func(key string) bool { return strings.Contains(key, "/Usage.") })
+					}})
+					w.Expect(err).NotTo(HaveOccurred())
+				}
+				w.Tick(nil)
+				w.DeleteClaim("shop")
+				w.tickUntilIdle()
+				w.Expect(w.List("Terraform")).To(BeEmpty())
+			})
 		}
-		w.Tick(nil)
-		// Crossplane applies objects one by one, and may never get to the Usages.
-		_, err := w.Reconcile("shop", simulate.Faults{Cut: func(keys []string) []string {
-			return slices.DeleteFunc(keys, func(key string) bool { return strings.Contains(key, "/Usage.") })
-		}})
-		w.Expect(err).NotTo(HaveOccurred())
-		w.Tick(nil)
-		w.DeleteClaim("shop")
-		w.tickUntilIdle()
-		w.Expect(w.List("Terraform")).To(BeEmpty(), "after %d steps", steps)
 	}
 }
 

@@ -160,6 +160,18 @@ func pinOf(n *driver.Node, main *driver.Object) *driver.Object {
 	return nil
 }
 
+// awaitsUsage reports whether the Terraform object is about to name a pin that nothing protects yet.
+func awaitsUsage(v driver.View, n *driver.Node, pin *driver.Object) bool {
+	if pin.Live.Label(driver.InUseLabel) != "" {
+		return false
+	}
+	if main := driver.MainOf(n.Existing); main != nil {
+		return main.Live.Text("spec", "sourceRef", "name") != pin.Ref.Name
+	}
+	_, toCome := driver.MainToCome(v, n)
+	return toCome
+}
+
 // awaitSource explains a source that has nothing to pin.
 func awaitSource(r claim.ObjectRef, source resource.Object) driver.Finding {
 	switch {

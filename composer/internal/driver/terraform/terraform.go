@@ -59,10 +59,8 @@ func (Driver) Target(v driver.View, n *driver.Node) (driver.Step, *driver.Findin
 func (Driver) Assess(v driver.View, n *driver.Node, s driver.Step) health.Verdict {
 	worst := driver.Worst(v, n, s, func(o *driver.Object, verdict health.Verdict) health.Verdict {
 		switch {
-		case o.Record.Key == pinKey && verdict.State == health.Healthy && o.Live.Label(driver.InUseLabel) == "":
-			if _, toCome := driver.MainToCome(v, n); toCome {
-				return health.Verdict{State: health.Working, Reason: "Releasing", Message: "waits for Crossplane to protect its " + o.Ref.String()}
-			}
+		case o.Record.Key == pinKey && verdict.State == health.Healthy && awaitsUsage(v, n, o):
+			return health.Verdict{State: health.Working, Reason: "Releasing", Message: "waits for Crossplane to protect its " + o.Ref.String()}
 		case !driver.Is(terraformKind, o.Ref):
 		case verdict.State == health.Working && failedLast(v.Existing(o.Ref)):
 			return afterFailure(o.Live)
