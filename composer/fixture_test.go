@@ -10,6 +10,7 @@ import (
 
 	"github.com/purlin-dev/purlin/composer/catalog"
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/composertest"
 	"github.com/purlin-dev/purlin/composer/expand"
 	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/internal/preview/simulate"
@@ -30,7 +31,7 @@ func newWorld(t testing.TB) *world {
 	var err error
 	w.catalog, err = catalog.Builtin()
 	w.Expect(err).NotTo(HaveOccurred())
-	w.Advance = simulate.AdvanceLazily
+	w.Advance = composertest.AdvanceLazily
 	w.Fails = func(o resource.Object) bool { return slices.Contains(w.failing, o.Label(claim.LabelNode)) }
 	return w
 }

@@ -116,10 +116,11 @@ func (f *Function) run(ctx context.Context, req *wire.Request) (rsp *wire.Respon
 	}
 	f.kinds.note(out.Queries, req.Answers, recalled, in.Now)
 	f.log.Debug("advanced", "namespace", c.Namespace, "name", c.Name, "phase", out.Status.Phase, "message", out.Status.Message)
-	if outcome = string(out.Status.Phase); req.Answers.Cover(out.Queries) {
+	answered := req.Answers.Cover(out.Queries)
+	if outcome = string(out.Status.Phase); answered {
 		f.metrics.claims.saw(c, out.Status, out.TTL)
 	}
-	return respond(req, out), nil
+	return respond(req, out, answered), nil
 }
 
 // logPanic logs only the type of a panic's value, which may quote an object.

@@ -15,8 +15,8 @@ import (
 // itself, and gives it no message.
 const conditionType = "Released"
 
-// respond adds the composer's answer to what earlier steps of the pipeline want.
-func respond(req *wire.Request, out composer.Response) *wire.Response {
+// respond adds the composer's answer to what earlier steps of the pipeline want. answered says that its queries are.
+func respond(req *wire.Request, out composer.Response, answered bool) *wire.Response {
 	earlier := req.Desired.GetComposite()
 	desired := resource.Object(earlier.GetResource().AsMap())
 	for field, v := range out.Status.Object() {
@@ -30,7 +30,7 @@ func respond(req *wire.Request, out composer.Response) *wire.Response {
 	return &wire.Response{Claim: desired, Objects: out.Desired, Rest: &fnv1.RunFunctionResponse{
 		Meta:         &fnv1.ResponseMeta{Tag: req.Tag, Ttl: durationpb.New(out.TTL)},
 		Desired:      &fnv1.State{Composite: composite, Resources: req.Desired.GetResources()},
-		Context:      passOn(req.Context, req.Answers.Cover(out.Queries)),
+		Context:      passOn(req.Context, answered),
 		Requirements: requirements(out.Queries),
 		Conditions:   []*fnv1.Condition{condition(out.Status)},
 		Results:      events(req.Claim, out.Status),

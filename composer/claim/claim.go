@@ -17,6 +17,10 @@ const (
 	LabelNode  = Group + "/node"
 )
 
+// LabelInUse is Crossplane's mark on an object that a Usage names. To drop such
+// an object wedges the claim: the delete is denied, and nothing else is applied.
+const LabelInUse = "crossplane.io/in-use"
+
 // Annotations by which people steer a claim. Each holds a comma-separated list.
 const (
 	// AnnotationApprove lists approval tokens, as status shows them.

@@ -123,6 +123,16 @@ type Node struct {
 // OwnsData reports whether the node's data is in its own objects, or in a state that they manage.
 func (n *Node) OwnsData() bool { return n.Protection != nil && !n.Protection.Delegated }
 
+// Main returns the node's first Main object, which is empty if it has none.
+func (n *Node) Main() claim.ObjectRef {
+	for i := range n.Objects {
+		if n.Objects[i].Role == Main {
+			return n.Objects[i].Ref
+		}
+	}
+	return claim.ObjectRef{}
+}
+
 // A Role is an object's part in the order of teardown.
 type Role string
 

@@ -4,6 +4,7 @@ package resource
 
 import (
 	"encoding/base64"
+	"slices"
 	"strings"
 	"time"
 
@@ -189,19 +190,16 @@ func (o Object) AppliedAt() time.Time {
 }
 
 // WrittenAt returns when the API server last saw anyone change the object.
-func (o Object) WrittenAt() (last time.Time) {
-	for _, entry := range o.List("metadata", "managedFields") {
-		if t := entry.Time("time"); t.After(last) {
-			last = t
-		}
-	}
-	return last
-}
+func (o Object) WrittenAt() time.Time { return lastWrite(o.List("metadata", "managedFields")) }
 
 // StatusWrittenAt returns when the API server last saw the status change, or zero if the kind has no such subresource.
-func (o Object) StatusWrittenAt() (last time.Time) {
-	for _, entry := range o.List("metadata", "managedFields") {
-		if t := entry.Time("time"); entry.Text("subresource") == "status" && t.After(last) {
+func (o Object) StatusWrittenAt() time.Time {
+	return lastWrite(slices.DeleteFunc(o.List("metadata", "managedFields"), func(entry Object) bool { return entry.Text("subresource") != "status" }))
+}
+
+func lastWrite(managedFields []Object) (last time.Time) {
+	for _, entry := range managedFields {
+		if t := entry.Time("time"); t.After(last) {
 			last = t
 		}
 	}

@@ -168,7 +168,7 @@ func usersOf(o resource.Object, usages []resource.Object) (own, foreign string) 
 // exportedInUse reports whether something that this namespace does not show holds an object of an
 // entry that is exported. A tenant cannot list the Usages of others, but sees that of its export's Secret.
 func exportedInUse(o resource.Object, usages []resource.Object) bool {
-	return o.Label("crossplane.io/in-use") != "" && slices.ContainsFunc(usages, func(u resource.Object) bool {
+	return o.Label(claim.LabelInUse) != "" && slices.ContainsFunc(usages, func(u resource.Object) bool {
 		return u.Label(claim.LabelClaim) == o.Label(claim.LabelClaim) && u.Label(claim.LabelNode) == o.Label(claim.LabelNode) &&
 			u.Text("spec", "of", "kind") == "Secret" && strings.Contains(u.Text("spec", "of", "resourceRef", "name"), "-export-")
 	})

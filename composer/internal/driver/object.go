@@ -120,7 +120,3 @@ func (o *Object) ManifestAt(revision string) string {
 	}
 	return ""
 }
-
-// InUseLabel is Crossplane's mark on an object that a Usage names. To drop such
-// an object wedges the claim: the delete is denied, and nothing else is applied.
-const InUseLabel = "crossplane.io/in-use"

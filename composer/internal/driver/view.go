@@ -1,8 +1,6 @@
 package driver
 
 import (
-	"slices"
-
 	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/internal/health"
@@ -92,7 +90,7 @@ func Command(v View, command string, n *Node) string {
 
 // MainToCome returns a node's Main object, and whether the cluster could have it and has none of that name.
 func MainToCome(v View, n *Node) (claim.ObjectRef, bool) {
-	main := n.Objects[slices.IndexFunc(n.Objects, func(o graph.Object) bool { return o.Role == graph.Main })].Ref
+	main := n.Main()
 	if MainOf(n.Existing) != nil || !Serves(v, main) {
 		return main, false
 	}

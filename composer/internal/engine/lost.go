@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/purlin-dev/purlin/composer/claim"
-	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/internal/driver"
 	"github.com/purlin-dev/purlin/composer/resource"
 )
@@ -59,8 +58,8 @@ func (v *view) hasPassed(r claim.ObjectRef) bool {
 
 // mainName returns the name of the object that stands for a node whose controller plans, or "".
 func mainName(n *node) string {
-	if i := slices.IndexFunc(n.Objects, func(o graph.Object) bool { return o.Role == graph.Main }); i >= 0 && n.plans() {
-		return n.Objects[i].Ref.Name
+	if n.plans() {
+		return n.Main().Name
 	}
 	return ""
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strconv"
 
+	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/internal/digest"
 	"github.com/purlin-dev/purlin/composer/internal/driver"
 	"github.com/purlin-dev/purlin/composer/internal/health"
@@ -100,7 +101,7 @@ func (r *reconciler) sendFuse(n *node, c *candidate, main *driver.Object) (name 
 		}
 	}
 	r.send(n, c, o)
-	return o.Ref.Name, existing != nil && existing.Live.Label(driver.InUseLabel) != "" && r.usageOf(o)
+	return o.Ref.Name, existing != nil && existing.Live.Label(claim.LabelInUse) != "" && r.usageOf(o)
 }
 
 // followApproval keeps an approval until it is spent or withdrawn, and then notes what came of it.

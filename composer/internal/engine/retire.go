@@ -62,7 +62,7 @@ func (r *reconciler) retire() map[string]usage {
 }
 
 func (r *reconciler) inUse(o *driver.Object) bool {
-	return r.usageOf(o) || o.Live.Label(driver.InUseLabel) != "" && !r.labelLeftBehind(o)
+	return r.usageOf(o) || o.Live.Label(claim.LabelInUse) != "" && !r.labelLeftBehind(o)
 }
 
 // labelLeftBehind reports whether Crossplane's label has outlasted an object's Usages. It does when the last
@@ -221,7 +221,7 @@ func (r *reconciler) unreleasedServer() string {
 		return ""
 	}
 	for _, n := range r.nodes {
-		if (!n.open || n.revocable) && !n.OwnsData() && slices.ContainsFunc(n.Objects, func(o graph.Object) bool { return o.Role == graph.Main }) {
+		if (!n.open || n.revocable) && !n.OwnsData() && n.Main().Name != "" {
 			return n.ID
 		}
 	}
@@ -240,7 +240,7 @@ func (v *view) usagesOn(o *driver.Object) (usages []resource.Object, answered bo
 
 // foreignUser names what holds a Usage on an object, apart from this claim.
 func (v *view) foreignUser(o *driver.Object) string {
-	if o.Live.Label(driver.InUseLabel) == "" {
+	if o.Live.Label(claim.LabelInUse) == "" {
 		return ""
 	}
 	all, _ := v.usagesOn(o)

@@ -66,7 +66,7 @@ func (c *Cluster) apply(owner, o, live resource.Object) error {
 	}
 	for _, path := range [][]string{
 		{"status"}, {"metadata", "uid"}, {"metadata", "generation"}, {"metadata", "creationTimestamp"},
-		{"metadata", "deletionTimestamp"}, {"metadata", "labels", inUse},
+		{"metadata", "deletionTimestamp"}, {"metadata", "labels", claim.LabelInUse},
 	} {
 		next = With(next, live.Get(path...), path...)
 	}

@@ -207,7 +207,7 @@ func (c *Cluster) Delete(kind, name string) bool {
 	if o == nil || o.Terminating() {
 		return true
 	}
-	if o.Label(inUse) != "" && c.inUse()[id{kind, name}] {
+	if o.Label(claim.LabelInUse) != "" && c.inUse()[id{kind, name}] {
 		return false
 	}
 	c.Log = append(c.Log, Event{Action: Deleted, Object: o})

@@ -10,10 +10,7 @@ import (
 	"github.com/purlin-dev/purlin/composer/resource"
 )
 
-const (
-	usageKind = "Usage"
-	inUse     = "crossplane.io/in-use"
-)
+const usageKind = "Usage"
 
 // controllers holds the stand-in for each kind that takes time. Each returns
 // the object's next status.
@@ -77,10 +74,10 @@ func (c *Cluster) protect(o resource.Object) resource.Object {
 	if c.used[idOf(o.Ref())] {
 		label = "true"
 	}
-	if label == o.Get("metadata", "labels", inUse) {
+	if label == o.Get("metadata", "labels", claim.LabelInUse) {
 		return o
 	}
-	return c.Put(With(o, label, "metadata", "labels", inUse))
+	return c.Put(With(o, label, "metadata", "labels", claim.LabelInUse))
 }
 
 // collect is the garbage collector. It reports whether it deleted the object.

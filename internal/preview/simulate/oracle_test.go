@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/composertest"
 	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/composer/tfplan"
@@ -68,7 +69,7 @@ func (o *oracle) approved(n claim.NodeStatus) {
 }
 
 func (o *oracle) retried(node string) { delete(o.lastRun, node) }
-func (o *oracle) beforeReconcile()    { o.before = o.cluster.List("") }
+func (o *oracle) beforeReconcile()    { o.before = o.look() }
 
 var serial = regexp.MustCompile(`"serial":\d+`)
 
@@ -77,7 +78,8 @@ func change(terraform resource.Object, source string) string {
 	return version(terraform) + serial.FindString(terraform.Annotation(claim.AnnotationRecord)) + source
 }
 
-func (o *oracle) afterTick(events []simulate.Event) error {
+// look returns every object, and notes the healthy. An edit can leave one healthy with no tick.
+func (o *oracle) look() []resource.Object {
 	all := o.cluster.List("")
 	for _, live := range all {
 		if (lastApplied(live) != "" || live.Ref().Kind == "NamespaceOffloading") && healthy(live) {
@@ -85,6 +87,11 @@ func (o *oracle) afterTick(events []simulate.Event) error {
 			o.ownerWasHealthy = o.ownerWasHealthy || live.Ref().Kind == "Cache" && live.Label(claim.LabelClaim) == ownerName
 		}
 	}
+	return all
+}
+
+func (o *oracle) afterTick(events []simulate.Event) error {
+	all := o.look()
 	for _, e := range events {
 		if err := cmp.Or(o.dataStays(e), o.approvalCovers(e), o.outlivesUsers(e, all, 6)); err != nil {
 			return err
@@ -117,7 +124,7 @@ func (o *oracle) afterReconcile(r simulate.Reconciliation, events []simulate.Eve
 			return err
 		}
 	}
-	if repeat && !reflect.DeepEqual(simulate.AdvanceLazily(r.Request), r.Response) {
+	if repeat && !reflect.DeepEqual(composertest.AdvanceLazily(r.Request), r.Response) {
 		return errors.New("promise 4: the same request gave another response")
 	}
 	return cmp.Or(v.truthful(r.Response.Status), o.secretsStay(r, events), staysHome(r))

@@ -69,7 +69,7 @@ func target(v driver.View, n *driver.Node, subject string, amend func(*driver.Ob
 	node, run := define(v, n, subject)
 	receipt, attempt := n.Newest(receiptKey), attemptAt(v, n, run)
 	// A node with a Main object is more than its run, and all of it is still wanted.
-	onlyRuns := !slices.ContainsFunc(node.Objects, func(o graph.Object) bool { return o.Role == graph.Main })
+	onlyRuns := node.Main().Name == ""
 	switch kept := keptRun(v, n, run, attempt); {
 	case onlyRuns && receipt != nil && (n.Once || receipt.Record.Run == run):
 		return asItSucceeded(n, receipt), nil

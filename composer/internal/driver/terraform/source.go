@@ -132,8 +132,7 @@ func newPin(v driver.View, n *driver.Node, source resource.Object, at, content s
 	pinners[n.Source.Ref.Kind](spec, at)
 
 	r, shard := n.Source.Ref, source.Label(shardLabel)
-	stem := n.Objects[slices.IndexFunc(n.Objects, func(o graph.Object) bool { return o.Role == graph.Main })].Ref.Name
-	r.Name = digest.Name(stem+"-source", digest.Of(driver.DigestDigits, r.Name, shard, content, plain.Encode(map[string]any(spec))), maxName)
+	r.Name = digest.Name(n.Main().Name+"-source", digest.Of(driver.DigestDigits, r.Name, shard, content, plain.Encode(map[string]any(spec))), maxName)
 	labels := plain.Pairs(claim.LabelClaim, v.Name(), claim.LabelNode, n.ID)
 	if shard != "" {
 		labels.Set(shardLabel, shard)
@@ -162,7 +161,7 @@ func pinOf(n *driver.Node, main *driver.Object) *driver.Object {
 
 // awaitsUsage reports whether the Terraform object is about to name a pin that nothing protects yet.
 func awaitsUsage(v driver.View, n *driver.Node, pin *driver.Object) bool {
-	if pin.Live.Label(driver.InUseLabel) != "" {
+	if pin.Live.Label(claim.LabelInUse) != "" {
 		return false
 	}
 	if main := driver.MainOf(n.Existing); main != nil {

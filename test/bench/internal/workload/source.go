@@ -5,6 +5,7 @@ import (
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 
+	"github.com/purlin-dev/purlin/composer/claim"
 	"github.com/purlin-dev/purlin/composer/graph"
 )
 
@@ -13,7 +14,7 @@ func fetchedSource(name string) map[string]any {
 	digest := "sha256:" + strings.Repeat("0123456789abcdef", 4)
 	return map[string]any{
 		"apiVersion": graph.SourceAPIVersion, "kind": graph.OCIRepository,
-		"metadata": map[string]any{"name": name, "generation": 1, "labels": map[string]any{"crossplane.io/in-use": "true"}},
+		"metadata": map[string]any{"name": name, "generation": 1, "labels": map[string]any{claim.LabelInUse: "true"}},
 		"spec":     map[string]any{"url": "oci://registry.example.com/platform/purlin-modules", "interval": "10m"},
 		"status":   map[string]any{"observedGeneration": 1, "artifact": map[string]any{"revision": digest, "digest": digest}},
 	}

@@ -1,4 +1,5 @@
-package simulate
+// Package composertest has stand-ins for tests of the composer.
+package composertest
 
 import (
 	"maps"
