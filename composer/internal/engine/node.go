@@ -20,6 +20,8 @@ type node struct {
 	change change.Change
 	// open says that its dependants may be released.
 	open bool
+	// unanswered says that it, or what it needs, lacks the answer to a query.
+	unanswered bool
 	// interim says that it sends more than is wanted.
 	interim bool
 	// revocable says that its release may yet be rolled back.
@@ -75,10 +77,15 @@ func (r *reconciler) advance(n *node) {
 	n.status = claim.NodeStatus{ID: n.ID, Needs: n.Needs}
 	var c candidate
 	var stopped *stop
+	misses := r.misses
 	closed := r.gate(n)
 	if closed == nil {
 		stopped = r.consider(n, &c)
+	} else if r.mayOpen(n) {
+		n.unanswered = true
+		r.consider(n, &candidate{}) // Only for its queries.
 	}
+	n.unanswered = n.unanswered || r.misses > misses
 	switch decide(closed == nil, stopped == nil, len(n.Existing) > 0) {
 	case release:
 		r.release(n, &c)
@@ -116,6 +123,16 @@ func (r *reconciler) gate(n *node) *stop {
 		return nil
 	}
 	return &stop{Finding: driver.Waiting(claim.ReasonBlocked, "waits for "+few(closed))}
+}
+
+// mayOpen reports whether a closed gate may only be waiting for answers. Crossplane allows six calls,
+// so the nodes behind it must ask at the same time, and not each in its turn.
+func (r *reconciler) mayOpen(n *node) bool {
+	return !slices.ContainsFunc(n.Needs, func(id string) bool {
+		need := r.byID[id]
+		unmade := len(need.Objects) > 0 && len(need.Existing) == 0
+		return !need.open && (!need.unanswered || unmade)
+	})
 }
 
 // consider fills in a node's candidate, and returns what stops it.

@@ -23,7 +23,9 @@ type secrets struct {
 func (v *view) readOutputs() {
 	var sensitive []string
 	for _, n := range v.nodes {
+		misses := v.misses
 		n.Current = n.driver.Outputs(v, &n.Node)
+		n.unanswered = v.misses > misses
 		n.deriveOutputs()
 		v.joinOutputs(n)
 	}

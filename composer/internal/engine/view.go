@@ -22,6 +22,8 @@ type view struct {
 	byID, byStableID map[string]*node
 
 	queries map[string]resource.Query
+	// misses counts the times that a query had no answer yet.
+	misses int
 	// statuses holds those of other claims, by name, once they have been read.
 	statuses map[string]claim.Status
 	secrets  secrets
@@ -107,6 +109,9 @@ func (v *view) ask(q resource.Query) ([]resource.Object, bool) {
 	key := q.Key()
 	v.queries[key] = q
 	found, answered := v.req.Answers[key]
+	if !answered {
+		v.misses++
+	}
 	return found, answered
 }
 

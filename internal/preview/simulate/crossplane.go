@@ -2,7 +2,6 @@ package simulate
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -110,6 +109,7 @@ func (c *Cluster) sync(stale func(resource.Object) bool) {
 
 // call repeats the composer until its queries are those that it was given answers to.
 func (c *Cluster) call(cl *composite, r *Reconciliation) error {
+	var added [][]string
 	for range maxCalls {
 		r.Request.Answers = resource.Answers{}
 		for key, q := range cl.queries {
@@ -124,11 +124,12 @@ func (c *Cluster) call(cl *composite, r *Reconciliation) error {
 			c.nodesRead += len(cl.graph.Nodes)
 		}
 		same := maps.EqualFunc(cl.queries, r.Response.Queries, func(_, _ resource.Query) bool { return true })
+		added = append(added, slices.DeleteFunc(slices.Collect(maps.Keys(r.Response.Queries)), func(key string) bool { return cl.queries[key].Kind != "" }))
 		if cl.queries = r.Response.Queries; same {
 			return nil
 		}
 	}
-	return errors.New("the composer's queries did not settle")
+	return fmt.Errorf("the composer's queries did not settle; each call added these: %q", added)
 }
 
 func (c *Cluster) answer(q resource.Query) []resource.Object {
