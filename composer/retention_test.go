@@ -136,3 +136,15 @@ func TestAnObjectThatLeavesARetainedEntryStays(t *testing.T) {
 	w.Expect(w.apply("infra: {s: {store: {volumes: 1}" + deletes + "}}").Message).To(Equal("infra.s is ready"))
 	w.Expect(w.List("PersistentVolumeClaim")).To(HaveLen(1))
 }
+
+func TestPromise3AnEntryThatARetainedObjectUsesNamesThatObject(t *testing.T) {
+	w := newWorld(t)
+	w.use(store)
+	w.apply("infra: {s: {store: {volumes: 2}, dependsOn: [infra.b]}, b: {" + plain + deletes + "}}")
+	kept := w.List(volume)[1].Ref()
+	w.Expect(w.apply(volumes("1", "")).Message).To(Equal("infra.b stays until " + kept.String() + ", which infra.s keeps, is gone; delete that by hand, or put infra.b back"))
+	w.Expect(w.Log).NotTo(ContainElement(HaveField("Action", simulate.Destroyed)))
+
+	w.Delete(kept.Kind, kept.Name)
+	w.Expect(w.settle().Message).To(Equal("infra.s is ready"))
+}

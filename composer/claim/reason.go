@@ -6,6 +6,8 @@ const (
 	ReasonBlocked = "Blocked"
 	// ReasonStillNeeded is a removed node that stays until others have been released.
 	ReasonStillNeeded = "StillNeeded"
+	// ReasonInUse is a removed node that another claim or a retained object uses.
+	ReasonInUse = "InUse"
 	// ReasonPlanPending is a node whose Terraform plan awaits approval.
 	ReasonPlanPending = "PlanPending"
 	// ReasonImportPending is a node that awaits approval to take over objects.

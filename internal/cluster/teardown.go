@@ -108,7 +108,6 @@ const (
 	reasonDeleting   = "Deleting"
 	reasonDestroying = "Destroying"
 	reasonRetaining  = "Retaining"
-	reasonInUse      = "InUse"
 )
 
 // gravity ranks objects as what a teardown waits for. An input waits for its own Terraform object, which says more.
@@ -116,7 +115,7 @@ func gravity(n claim.NodeStatus) int {
 	if n.Reason == claim.ReasonStillNeeded && kindOf(n.Object) != terraformKind {
 		return -1
 	}
-	return slices.Index([]string{claim.ReasonStillNeeded, reasonDeleting, reasonRetaining, reasonDestroying, reasonInUse, claim.ReasonDestroyFailed}, n.Reason)
+	return slices.Index([]string{claim.ReasonStillNeeded, reasonDeleting, reasonRetaining, reasonDestroying, claim.ReasonInUse, claim.ReasonDestroyFailed}, n.Reason)
 }
 
 // removalOf returns the reason and the message for one object of a deleted claim.
@@ -127,11 +126,11 @@ func (c *Client) removalOf(ctx context.Context, o resource.Object, usages []reso
 	own, foreign := usersOf(o, usages)
 	switch {
 	case !o.Terminating() && foreign != "":
-		return say(reasonInUse, "stays until "+foreign+" no longer uses it")
+		return say(claim.ReasonInUse, "stays until "+foreign+" no longer uses it")
 	case !o.Terminating() && own != "":
 		return say(claim.ReasonStillNeeded, "stays until "+own+" has gone")
 	case !o.Terminating() && exportedInUse(o, usages):
-		return say(reasonInUse, "stays until no claim of another namespace uses it; kubectl get usages -A -l "+claim.LabelOfNamespace+"="+namespaceOf(o)+" lists those")
+		return say(claim.ReasonInUse, "stays until no claim of another namespace uses it; kubectl get usages -A -l "+claim.LabelOfNamespace+"="+namespaceOf(o)+" lists those")
 	case !o.Terminating():
 		return say(reasonDeleting, "waits for the garbage collector")
 	case kindOf(o.Ref()) != terraformKind:

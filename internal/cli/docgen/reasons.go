@@ -183,7 +183,7 @@ var reasons = []struct {
 			"The entry is Ready, and keeps an object that its type no longer makes.",
 			"Delete that object, or set `deletionPolicy: Delete`.",
 		},
-		{"InUse", "Another claim still uses the entry.", "Remove that use first."},
+		{"InUse", "Another claim, or an object that is retained, still uses the entry.", "Remove that use or that object first."},
 		{
 			"OwnerMissing NotShared",
 			"The entry that a `ref` names is missing, or is not shared with this claim.",

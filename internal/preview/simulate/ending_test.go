@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -41,6 +42,8 @@ func (h *history) recover() error {
 	return fmt.Errorf("it is not Ready once the faults have stopped: %+v", h.Status(claimName))
 }
 
+var keptObject = regexp.MustCompile(`stays until (\w+) (\S+), which \S+ keeps, is gone`)
+
 func (h *history) follow(m model, status claim.Status) model {
 	m.infra = slices.Clone(m.infra)
 	var failed []string
@@ -53,6 +56,11 @@ func (h *history) follow(m model, status claim.Status) model {
 			m.infra[m.index(was.stableID)] = was
 		case n.Reason == claim.ReasonRetained:
 			m.has[offloading] = true
+		case n.Reason == claim.ReasonInUse:
+			if named := keptObject.FindStringSubmatch(n.Message); named != nil {
+				h.mayDestroy[named[2]] = true
+				h.Delete(named[1], named[2])
+			}
 		case n.Reason == "ReflectionUnsafe":
 			h.AddPeer("peer", "AllowList")
 		case n.Phase == claim.Failed || n.Phase == claim.Degraded:
