@@ -23,7 +23,7 @@ func TestAWornEvaluatorIsCollected(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	first := c.WearOut()
 	for i := range 5 {
-		_, err := expand.Claim(c, claim.Claim{Name: "a", Namespace: "b", Spec: map[string]any{"app": map[string]any{"image": fmt.Sprint("x", i)}}}, "")
+		_, err := expand.Claim(c, claim.Claim{Name: "a", Namespace: "b", Spec: map[string]any{"app": map[string]any{"image": "x", "args": []any{fmt.Sprint(i)}}}}, "")
 		g.Expect(err).NotTo(HaveOccurred())
 	}
 	runtime.GC()

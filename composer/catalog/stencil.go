@@ -3,6 +3,7 @@ package catalog
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -14,10 +15,10 @@ import (
 	"github.com/purlin-dev/purlin/composer/internal/ref"
 )
 
-// The library's types, and its infra template, only pass on an entry's names: they copy them, and join them to other
-// text. The template does the same with a module's variables. So CUE evaluates a stencil, which has blanks in their
-// place, and each entry fills those in. A type has a stencil for each set of parameters in an environment, and the
-// template has one for each module there.
+// The library's types and templates only pass on an entry's names: they copy them, and join them to other text. They
+// do the same with a module's variables and a workload's image. So CUE evaluates a stencil, which has blanks in their
+// place, and each entry fills those in. A type has a stencil for each set of parameters in an environment, the infra
+// template has one for each module there, and a workload keeps its stencil from one image to the next.
 
 // blankMark starts each blank. It has both cases, punctuation and more length than any name, so
 // that a library which computed from a name would give something else for it, and fail its test.
@@ -58,6 +59,17 @@ func (b *blanks) value(blank, value any) {
 	*b = append(*b, string(ref.Marshal(blank)), string(ref.Marshal(value)))
 }
 
+// fillStencil returns what a stock template gives for an input, or nil if it has no stencil for that.
+func (c *Catalog) fillStencil(t *Template, in any, labels map[string]string) *Result {
+	switch in := in.(type) {
+	case ModuleInput:
+		return c.fillModule(t, in, labels)
+	case PodInput:
+		return c.fillPods(t, in, labels)
+	}
+	return nil
+}
+
 // fillModule fills the infra template's stencil for an entry. It returns nil if there is none.
 func (c *Catalog) fillModule(t *Template, in ModuleInput, labels map[string]string) *Result {
 	var b blanks
@@ -74,6 +86,26 @@ func (c *Catalog) fillModule(t *Template, in ModuleInput, labels map[string]stri
 		b.value(blank, in.Vars)
 		in.Vars = blank
 	}
+	return c.fillTemplate(t, in, labels, b)
+}
+
+// fillPods fills the service or job template's stencil for an entry. It returns nil if there is none.
+func (c *Catalog) fillPods(t *Template, in PodInput, labels map[string]string) *Result {
+	var b blanks
+	in = in.withoutUnread()
+	in.Claim = ClaimInput{Name: b.name(in.Claim.Name), Namespace: b.name(in.Claim.Namespace)}
+	in.Node.Labels, labels = b.labels(in.Node.Labels), b.labels(labels)
+	if in.Environment.Expose == nil { // The Service of an exposed port may have to shorten the name.
+		in.Node.Name = b.name(in.Node.Name)
+	}
+	if image, ok := in.Spec["image"].(string); ok {
+		in.Spec = maps.Clone(in.Spec)
+		in.Spec["image"] = b.name(image)
+	}
+	return c.fillTemplate(t, in, labels, b)
+}
+
+func (c *Catalog) fillTemplate(t *Template, in any, labels map[string]string, b blanks) *Result {
 	text := ref.Marshal(in)
 	key := digest.Of(32, blankMark, t.path.String(), string(text), string(ref.Marshal(labels)))
 	stencil, ok := c.outputs.Get(key)

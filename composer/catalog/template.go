@@ -95,8 +95,8 @@ type Result struct {
 // Evaluate runs a template on its [PodInput], [ModuleInput] or [SpecInput], and gives each object the labels.
 func (c *Catalog) Evaluate(t *Template, in any, labels map[string]string) (*Result, error) {
 	text := ref.Marshal(in)
-	if module, ok := in.(ModuleInput); ok && t.stock && !mimicsBlank(text) {
-		if out := c.fillModule(t, module, labels); out != nil && out.keepsReferences(string(text)) == nil {
+	if t.stock && !mimicsBlank(text) {
+		if out := c.fillStencil(t, in, labels); out != nil && out.keepsReferences(string(text)) == nil {
 			return out, nil
 		}
 	}
@@ -104,15 +104,9 @@ func (c *Catalog) Evaluate(t *Template, in any, labels map[string]string) (*Resu
 	if out, ok := c.outputs.Get(key); ok {
 		return out, nil
 	}
-	var out *Result
-	if pods, ok := in.(PodInput); ok && t.stock {
-		out = c.demandOutput(t, ref.Marshal(pods.withoutUnread()), labels)
-	}
-	if out == nil {
-		var err error
-		if out, err = c.evaluateWhole(t, text, labels); err != nil {
-			return nil, err
-		}
+	out, err := c.evaluateWhole(t, text, labels)
+	if err != nil {
+		return nil, err
 	}
 	if len(out.Problems) == 0 {
 		if err := out.keepsReferences(string(text)); err != nil {

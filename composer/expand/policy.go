@@ -27,6 +27,9 @@ type subject struct {
 // subjectOf adds a subject to the fingerprint. extra returns what a field has in effect besides its own value.
 func (x *expansion) subjectOf(s subject, data map[string]any, extra func(name string) []any) subject {
 	s.names = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.schema.FieldNames(), sortedKeys(data)))))
+	if !x.catalog.Tolerates() {
+		return s
+	}
 	x.note(s.entry.node.StableID, s.field(nil), true)
 	for _, name := range s.names {
 		value := underFirstNames(s.schema.Fields[name], data[name])

@@ -21,9 +21,11 @@ type command struct {
 
 func (b *bench) commands(ctx context.Context) error {
 	const vetted = 1000
-	var claims strings.Builder
+	var alike, unlike strings.Builder
 	for i := range vetted {
-		claims.WriteString(workload.Claim(fmt.Sprint("team-", i), "shop", workload.Image, workload.Sizes[0], true))
+		text := workload.Claim(fmt.Sprint("team-", i), "shop", workload.Image, workload.Sizes[0], true)
+		alike.WriteString(text)
+		unlike.WriteString(strings.Replace(text, "B000:", fmt.Sprintf("OWN_%d:", i), 1))
 	}
 	head := []any{"Command", "Time", "CPU"}
 	if b.baseline != "" {
@@ -32,7 +34,8 @@ func (b *bench) commands(ctx context.Context) error {
 	meter.Table("Commands", head...)
 	for _, c := range []command{
 		{"`purlin render examples/hello`", "", 11, []string{"render", "examples/hello"}},
-		{fmt.Sprintf("`purlin vet`, %d claims of %d buckets", vetted, workload.Sizes[0]), claims.String(), 3, []string{"vet", "-"}},
+		{fmt.Sprintf("`purlin vet`, %d claims of %d buckets", vetted, workload.Sizes[0]), alike.String(), 5, []string{"vet", "-"}},
+		{"The same, each app with a variable of its own", unlike.String(), 5, []string{"vet", "-"}},
 	} {
 		took, cpu, err := c.measure(ctx, b.programs())
 		if err != nil {

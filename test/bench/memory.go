@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/purlin-dev/purlin/composer/claim"
-	"github.com/purlin-dev/purlin/composer/resource"
 	"github.com/purlin-dev/purlin/test/bench/internal/meter"
 	"github.com/purlin-dev/purlin/test/bench/internal/workload"
 )
@@ -36,7 +35,7 @@ type usage struct {
 func (b *bench) memory(ctx context.Context) error {
 	recorded := b.small.Request
 	plain := marshal(recorded)
-	edited := marshal(withClaim(recorded, func(o resource.Object) { o.Set("yes", "spec", "app", "env", markEnv) }))
+	edited := marshal(withVariable(recorded))
 	rotate := func(i int) []byte { return numbered(plain, workload.Namespace, i%b.claims) }
 	edit := func(i int) []byte { return numbered(numbered(edited, markEnv, i), workload.Namespace, i%b.claims) }
 

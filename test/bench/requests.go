@@ -43,9 +43,14 @@ func newImages(req *fnv1.RunFunctionRequest) func(int) []byte {
 }
 
 // newClaims returns a claim in another namespace for each call, so every node is new.
+// Its app has a variable of its own, or CUE would evaluate only the first.
 func newClaims(req *fnv1.RunFunctionRequest) func(int) []byte {
-	text := marshal(req)
-	return func(i int) []byte { return numbered(text, workload.Namespace, i+1) }
+	text := marshal(withVariable(req))
+	return func(i int) []byte { return numbered(numbered(text, markEnv, i), workload.Namespace, i+1) }
+}
+
+func withVariable(req *fnv1.RunFunctionRequest) *fnv1.RunFunctionRequest {
+	return withClaim(req, func(o resource.Object) { o.Set("yes", "spec", "app", "env", markEnv) })
 }
 
 // numbered writes n over the zeros at the end of each mark.

@@ -66,6 +66,19 @@ func TestTheShortWaysGiveWhatAWholeEvaluationDoes(t *testing.T) {
 		g.Expect(valid).To(BeNumerically(">=", *stockSeeds))
 	})
 
+	for name, spec := range map[string]string{
+		"an exposed port":   `app: {image: x, ports: {db: {port: 1, expose: Public}}}`,
+		"a route and a job": `app: {image: x, port: 1, metrics: {}, routes: {www: {host: a.example.com}}}, jobs: {j: {when: BeforeRollout}}`,
+		"a volume for each": `app: {image: x, port: 1, volumes: {v: {mountPath: /v, perPod: {size: 1Gi}}}}`,
+		"a canary":          `app: {image: x, port: 1, rollout: {canary: [{percent: 50}]}, sidecars: {s: {}}}, jobs: {v: {when: Verify}}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, cl := NewWithT(t), claim.Claim{Name: "shop", Namespace: "team"}
+			g.Expect(yaml.Unmarshal([]byte("{"+spec+"}"), &cl.Spec)).To(Succeed())
+			g.Expect(agree(g, cl, "ingress", "pods", "ingress")).NotTo(BeZero(), outcome(whole, cl, "ingress"))
+		})
+	}
+
 	entries := map[string]string{
 		"an import":            `bucket: {}, import: given`,
 		"a deletion":           `postgres: {storage: 40}, deletionPolicy: Delete`,

@@ -33,15 +33,20 @@ var defaults = []struct {
 	apply func(*graph.Node, Workload) bool
 }{
 	{1, eachPod(drain)},
-	{Inheritance, eachPod(inherit)},
+	{Inheritance, when(hasHeirs, eachPod(inherit))},
 	{1, eachPod(verbatim)},
-	{1, eachPod(scratch)},
+	{1, when(isReadOnlyLikeApp, eachPod(scratch))},
 	{1, checksum},
 	{1, dropUnfilledCertificates},
 }
 
 func eachPod(apply func(Workload, *pod)) func(*graph.Node, Workload) bool {
 	return func(n *graph.Node, w Workload) bool { return edit(n, func(p *pod) { apply(w, p) }) }
+}
+
+// when limits a default to some entries, so that the pods of the rest are not decoded for it.
+func when(applies func(Workload) bool, apply func(*graph.Node, Workload) bool) func(*graph.Node, Workload) bool {
+	return func(n *graph.Node, w Workload) bool { return applies(w) && apply(n, w) }
 }
 
 // A Workload is what the defaults need to know of a claim's entry.

@@ -8,6 +8,8 @@ import (
 	"github.com/purlin-dev/purlin/composer/resource"
 )
 
+func hasHeirs(w Workload) bool { return len(w.Heirs) > 0 }
+
 // inherit gives sidecars and init containers the main container's env and envFrom, under their own.
 func inherit(w Workload, p *pod) {
 	containers := p.spec.List("containers")

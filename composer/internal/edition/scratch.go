@@ -7,11 +7,15 @@ import (
 	"github.com/purlin-dev/purlin/composer/resource"
 )
 
+func isReadOnlyLikeApp(w Workload) bool {
+	return w.Spec.Get("security", "readOnlyRootFilesystem") == true && w.App.Get("security", "readOnlyRootFilesystem") == true
+}
+
 // scratch gives a worker or a job that has the app's read-only file system the places that
 // the app may write to: its emptyDir volumes, unless the name or the path is taken.
 func scratch(w Workload, p *pod) {
 	containers := p.spec.List("containers")
-	if len(containers) == 0 || w.Spec.Get("security", "readOnlyRootFilesystem") != true || w.App.Get("security", "readOnlyRootFilesystem") != true {
+	if len(containers) == 0 {
 		return
 	}
 	add := func(to resource.Object, list string, item map[string]any) {
