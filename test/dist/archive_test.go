@@ -3,7 +3,6 @@
 package dist
 
 import (
-	"archive/tar"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -20,12 +19,11 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/registry"
-	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	. "github.com/onsi/gomega"
 
 	"github.com/purlin-dev/purlin/internal/packaging/install"
+	"github.com/purlin-dev/purlin/test/images"
 )
 
 const release = "purlin_" + tag
@@ -75,7 +73,9 @@ func TestRelease(t *testing.T) {
 	t.Run("the Function holds the archive's binary", func(t *testing.T) {
 		g := NewWithT(t)
 		binary := read(g, filepath.Join(user.dir, release+"_linux_amd64", "purlin"))
-		g.Expect(entrypointDigest(g, platform+"/"+install.FunctionName+":"+tag)).To(Equal(digest(binary)))
+		program, _, err := images.Entrypoint(platform+"/"+install.FunctionName+":"+tag, "amd64")
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(digest(string(program))).To(Equal(digest(binary)))
 	})
 	t.Run("the files to install name the pushed packages", func(t *testing.T) {
 		g, files := NewWithT(t), filepath.Join(user.dir, release+"_install")
@@ -113,25 +113,6 @@ func linkTargets(g Gomega, dir string) (paths []string) {
 		return err
 	})).To(Succeed())
 	return paths
-}
-
-// entrypointDigest returns the digest of the program that an image runs on linux/amd64.
-func entrypointDigest(g Gomega, reference string) string {
-	image, err := remote.Image(parse(g, reference), remote.WithPlatform(v1.Platform{OS: "linux", Architecture: "amd64"}))
-	g.Expect(err).NotTo(HaveOccurred())
-	config, err := image.ConfigFile()
-	g.Expect(err).NotTo(HaveOccurred())
-	content := mutate.Extract(image)
-	defer content.Close()
-	for files := tar.NewReader(content); ; {
-		header, err := files.Next()
-		g.Expect(err).NotTo(HaveOccurred(), "the image lacks its entry point")
-		if filepath.Join("/", header.Name) == config.Config.Entrypoint[0] {
-			program, err := io.ReadAll(files)
-			g.Expect(err).NotTo(HaveOccurred())
-			return digest(string(program))
-		}
-	}
 }
 
 func parse(g Gomega, reference string) name.Reference {

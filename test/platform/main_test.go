@@ -3,7 +3,6 @@
 package platform
 
 import (
-	"archive/tar"
 	"bytes"
 	"context"
 	"fmt"
@@ -19,11 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/registry"
-	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/google/go-containerregistry/pkg/v1/mutate"
-	"github.com/google/go-containerregistry/pkg/v1/remote"
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -32,6 +27,7 @@ import (
 	"github.com/purlin-dev/purlin/composer/xrd"
 	"github.com/purlin-dev/purlin/internal/packaging/install"
 	"github.com/purlin-dev/purlin/test/controlplane"
+	"github.com/purlin-dev/purlin/test/images"
 	"github.com/purlin-dev/purlin/test/scenario"
 	"github.com/purlin-dev/purlin/test/standin"
 )
@@ -121,26 +117,11 @@ func reference(repository, tag string) string { return platform + "/" + reposito
 
 // pullFunction unpacks the entry point of the pushed Function, as a container runtime would.
 func pullFunction(g Gomega) string {
-	ref, err := name.ParseReference(reference(install.FunctionName, firstTag))
+	program, mode, err := images.Entrypoint(reference(install.FunctionName, firstTag), runtime.GOARCH)
 	g.Expect(err).NotTo(HaveOccurred())
-	image, err := remote.Image(ref, remote.WithPlatform(v1.Platform{OS: "linux", Architecture: runtime.GOARCH}))
-	g.Expect(err).NotTo(HaveOccurred())
-	config, err := image.ConfigFile()
-	g.Expect(err).NotTo(HaveOccurred())
-
-	files := mutate.Extract(image)
-	defer files.Close()
-	for archive := tar.NewReader(files); ; {
-		header, err := archive.Next()
-		g.Expect(err).NotTo(HaveOccurred(), "the image lacks its entry point")
-		if "/"+header.Name == config.Config.Entrypoint[0] {
-			content, err := io.ReadAll(archive)
-			g.Expect(err).NotTo(HaveOccurred())
-			path := filepath.Join(os.TempDir(), "function")
-			g.Expect(os.WriteFile(path, content, header.FileInfo().Mode())).To(Succeed())
-			return path
-		}
-	}
+	path := filepath.Join(os.TempDir(), "function")
+	g.Expect(os.WriteFile(path, program, mode)).To(Succeed())
+	return path
 }
 
 func eventually(g Gomega, actual any) AsyncAssertion {
