@@ -61,3 +61,20 @@ func descriptionsOf(t catalog.Type) (found []string) {
 	}
 	return found
 }
+
+// CUE loses the comment on `types: name: …` in an imported package, so the library spells out the braces.
+func TestATypeFromTheLibraryKeepsItsDescription(t *testing.T) {
+	g := NewWithT(t)
+	describe := func(types string) map[string]string {
+		c, err := catalog.Load(catalog.Files{"c.cue": "package c\nimport \"purlin.dev/std\"\nstd.#Catalog\nworkloads: std.workloads\nenvironments: e: namespaces: [\"*\"]\n" + types})
+		g.Expect(err).NotTo(HaveOccurred())
+		descriptions := map[string]string{}
+		for _, t := range c.Types() {
+			descriptions[t.Name] = t.Description
+		}
+		return descriptions
+	}
+	g.Expect(describe("types: std.types")).NotTo(ContainElement(""))
+	g.Expect(describe("types: bucket: std.types.bucket")).To(HaveKeyWithValue("bucket", HavePrefix("A private bucket")))
+	g.Expect(describe("// Ours.\ntypes: bucket: std.types.bucket")).To(HaveKeyWithValue("bucket", "Ours."))
+}

@@ -42,7 +42,7 @@ type Type struct {
 func (t *Type) Scope() string { return TypesScope + "." + t.Name }
 
 func newType(name string, v cue.Value, envs []EnvironmentInput) (*Type, error) {
-	t := &Type{Name: name, Description: docOf(v), path: pathOf(v)}
+	t := &Type{Name: name, Description: typeDocOf(v), path: pathOf(v)}
 	conditions := conditionsOf(v)
 	if err := t.readParams(v, conditions, envs); err != nil {
 		return nil, err

@@ -293,6 +293,19 @@ func docOf(v cue.Value) string {
 	return firstDoc(docs)
 }
 
+// typeDocOf returns the comment on a type, or else on a type that it names.
+func typeDocOf(v cue.Value) string {
+	doc := docOf(v)
+	if op, parts := v.Expr(); op == cue.AndOp {
+		for _, part := range parts {
+			if from, at := part.ReferencePath(); doc == "" && strings.HasPrefix(at.String(), TypesScope+".") {
+				doc = docOf(from.LookupPath(at))
+			}
+		}
+	}
+	return doc
+}
+
 // authorsDocOf returns the comment that a catalog's own files have on a field. It is for a field that a base
 // definition declares too: every copy of the library has a comment there, which speaks to the catalog's author.
 func authorsDocOf(v cue.Value) string {
