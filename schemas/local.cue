@@ -224,7 +224,8 @@ _localBucket: {
 			storage:  #env.values.inCluster.bucketSize
 			memory:   "1Gi"
 			secrets: ["READ_KEY", "READ_WRITE_KEY"]
-			host:   _
+			host: _
+			// With the default gRPC port, SeaweedFS 4.12 to 4.20 spell the master's address in two ways, and can keep a core busy redirecting to it.
 			script: """
 				cat >/tmp/users.json <<END
 				{"identities": [
@@ -234,7 +235,7 @@ _localBucket: {
 				   "actions": ["Read:\(bucket)", "List:\(bucket)", "Write:\(bucket)"]}
 				]}
 				END
-				exec weed -logtostderr server -dir=/data -ip=127.0.0.1 -master.peers=none -master.telemetry=false \\
+				exec weed -logtostderr server -dir=/data -ip=127.0.0.1 -master.port.grpc=19334 -master.peers=none -master.telemetry=false \\
 				  -master.volumeSizeLimitMB=64 -volume.max=0 -volume.preStopSeconds=0 \\
 				  -s3 -s3.ip.bind=0.0.0.0 -s3.config=/tmp/users.json -s3.domainName=\(host) -s3.iam=false -s3.port.iceberg=0
 				"""
@@ -243,7 +244,7 @@ _localBucket: {
 				readinessProbe: httpGet: {path: "/healthz", port: 8333}
 				// The shell succeeds whatever its command did, so only what it prints tells.
 				lifecycle: postStart: exec: command: ["sh", "-c", """
-					run() { echo "$1 -name \(bucket) $2" | weed shell -master=127.0.0.1:9333 -filer=127.0.0.1:8888 2>&1; }
+					run() { echo "$1 -name \(bucket) $2" | weed shell -master=127.0.0.1:9333.19334 -filer=127.0.0.1:8888 2>&1; }
 					until run s3.bucket.versioning | grep -q Versioning:; do sleep 1; run s3.bucket.versioning | grep -q 'no entry' && run s3.bucket.create; done
 					\([if #params.versioning {"run s3.bucket.versioning -enable"}, "run s3.bucket.versioning | grep -q Enabled || exit 0\nrun s3.bucket.versioning -suspend"][0]) | grep -q 'set to'
 					"""]
