@@ -293,6 +293,21 @@ func TestALabelThatCrossplaneLeftBehindKeepsNothing(t *testing.T) {
 	}
 }
 
+func TestAUsageKeepsAnEntryBeforeCrossplaneHasLabelledIt(t *testing.T) {
+	w, data := twoTenants(t, "data")
+	data.everywhere("owner", ownedDB(exportsDB))
+	w.put("shop", usesDB)
+	w.reconcile()
+	w.Expect(w.usagesOfEntries()).NotTo(BeEmpty())
+	w.Expect(data.List("Terraform")[0].Label(claim.LabelInUse)).To(BeEmpty())
+
+	data.put("owner", "")
+	for range 3 {
+		data.reconcileClaim("owner")
+	}
+	w.Expect(data.List("Terraform")[0].Terminating()).To(BeFalse())
+}
+
 // Names come from the claim's name and the key, so the user's own entry has that of the owner's.
 func TestAUsageOfANamesakeElsewhereKeepsNothingHere(t *testing.T) {
 	w, data := twoTenants(t, "data")

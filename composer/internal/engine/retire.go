@@ -58,19 +58,21 @@ func (r *reconciler) retire() map[string]usage {
 	return usages
 }
 
+// inUse goes by the Usages themselves where another claim may hold one, since Crossplane's label can be wrong both
+// ways. It comes a moment after a Usage. And it stays when the last two go at once: each leaves it to the other.
+// If we miss a Usage, Crossplane refuses the deletion and notes that on the object, and then the label decides.
 func (r *reconciler) inUse(o *driver.Object) bool {
-	return r.usageOf(o) || o.Live.Label(claim.LabelInUse) != "" && !r.labelLeftBehind(o)
-}
-
-// labelLeftBehind reports whether Crossplane's label has outlasted an object's Usages. It does when the last
-// two go at once, as those of another claim's workloads do: each sees the other, and leaves the label to it.
-// If we are wrong, Crossplane refuses the deletion and notes that on the object, which is then sent again.
-func (v *view) labelLeftBehind(o *driver.Object) bool {
-	if n := v.byStableID[o.Record.Node]; n != nil && !n.isShared() || o.Live.Annotation(refusedAnnotation) != "" {
+	labelled := o.Live.Label(claim.LabelInUse) != ""
+	switch n := r.byStableID[o.Record.Node]; {
+	case r.usageOf(o), labelled && o.Live.Annotation(refusedAnnotation) != "":
+		return true
+	case n != nil && !n.isShared():
+		return labelled
+	case !labelled && o.Record.Protection == nil: // Only an entry's objects can be shared.
 		return false
 	}
-	usages, answered := v.usagesOn(o)
-	return answered && len(usages) == 0
+	usages, answered := r.usagesOn(o)
+	return !answered || len(usages) > 0
 }
 
 // usageOf reports whether one of the claim's Usages names an object.
