@@ -306,6 +306,18 @@ func TestAUsageKeepsAnEntryBeforeCrossplaneHasLabelledIt(t *testing.T) {
 		data.reconcileClaim("owner")
 	}
 	w.Expect(data.List("Terraform")[0].Terminating()).To(BeFalse())
+	w.Expect(data.Status("owner").Node("infra.db")).To(And(haveReason(claim.Removing, claim.ReasonInUse), say("the claim ns/shop no longer")))
+}
+
+func TestPromise9AUsageOfAnObjectElsewhereKeepsNothingWhateverItsLabel(t *testing.T) {
+	w, data := twoTenants(t, "data")
+	db := data.everywhere("owner", ownedDB(exportsDB)).Node("infra.db").Object
+	w.Put(resource.Object{
+		"apiVersion": "protection.crossplane.io/v1beta1", "kind": "Usage",
+		"metadata": map[string]any{"name": "stray", "labels": map[string]any{claim.LabelOfNamespace: "data"}},
+		"spec":     map[string]any{"of": map[string]any{"apiVersion": db.APIVersion, "kind": db.Kind, "resourceRef": map[string]any{"name": db.Name}}},
+	})
+	w.Expect(data.everywhere("owner", "")).To(beIn(claim.Ready))
 }
 
 // Names come from the claim's name and the key, so the user's own entry has that of the owner's.

@@ -39,3 +39,18 @@ func TestAChangeTakesNoMoreCallsForWhatItNeeds(t *testing.T) {
 	NewWithT(t).Expect(calls(chain, "infra.c")).To(Equal(calls("", "")))
 	NewWithT(t).Expect(calls(chain, "infra.b")).To(Equal(calls("", "")))
 }
+
+// What a node asks behind a gate that stays closed is dropped again, which takes a call.
+func TestAHeldDependantLeavesACallToSpare(t *testing.T) {
+	for _, policy := range []string{"", deletes, ", approval: Manual"} {
+		w := newWorld(t)
+		w.AddPeer("peer", "AllowList")
+		w.put("shop", hello("web:1", plain+policy))
+		w.Expect(w.Settle("shop", true)).NotTo(BeEmpty())
+		w.put("shop", hello("web:2", versioned+policy))
+		for range 6 {
+			w.Expect(w.callsToReconcile()).To(BeNumerically("<=", 5))
+			w.Tick(nil)
+		}
+	}
+}

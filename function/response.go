@@ -15,7 +15,7 @@ import (
 // itself, and gives it no message.
 const conditionType = "Released"
 
-// respond adds the composer's answer to what earlier steps of the pipeline want. answered says that its queries are.
+// respond adds the composer's answer to what earlier steps of the pipeline want. answered says that every query has an answer.
 func respond(req *wire.Request, out composer.Response, answered bool) *wire.Response {
 	earlier := req.Desired.GetComposite()
 	desired := resource.Object(earlier.GetResource().AsMap())

@@ -80,7 +80,9 @@ func (r *reconciler) advance(n *node) {
 	misses := r.misses
 	closed := r.gate(n)
 	if closed == nil {
-		stopped = r.consider(n, &c)
+		if stopped = r.consider(n, &c); stopped == nil {
+			stopped = r.makeRoom(n, &c)
+		}
 	} else if r.mayOpen(n) {
 		n.unanswered = true
 		r.consider(n, &candidate{}) // Only for its queries.
@@ -147,10 +149,7 @@ func (r *reconciler) consider(n *node, c *candidate) *stop {
 		step.Passed = c.Passed
 		c.Plan = planner.Plan(r.view, &n.Node, step)
 	}
-	if stopped := r.judge(n, c, r.check(n, c.Change)); stopped != nil {
-		return stopped
-	}
-	return r.makeRoom(n, c)
+	return r.judge(n, c, r.check(n, c.Change))
 }
 
 func (r *reconciler) stop(n *node, phase claim.Phase, s *stop) {

@@ -128,7 +128,7 @@ func (r *reconciler) progressOfRemoval(id string, main *driver.Object) driver.Fi
 	}
 	f := driver.Waiting("Deleting", "is being removed")
 	switch user, prior := r.foreignUser(main), r.prior.Node(id); {
-	case user != "" && !r.going(main):
+	case user != "":
 		return driver.Waiting(claim.ReasonInUse, "stays until "+user+" no longer uses it")
 	case !main.Record.Anchors() && (prior.Reason == "Retaining" || prior.Reason == "Destroying"):
 		f = driver.Waiting(prior.Reason, strings.TrimPrefix(prior.Message, id+" ")) // Only its inputs are left, which is no news.
@@ -157,12 +157,12 @@ func (r *reconciler) unreleasedServer() string {
 	return ""
 }
 
-// foreignUser names what holds a Usage on an object, apart from this claim.
-func (v *view) foreignUser(o *driver.Object) string {
-	if o.Live.Label(claim.LabelInUse) == "" {
+// foreignUser names what keeps an object by a Usage, apart from this claim.
+func (r *reconciler) foreignUser(o *driver.Object) string {
+	if r.going(o) || !mayBeUsed(o) {
 		return ""
 	}
-	all, _ := v.usagesOn(o)
+	all, _ := r.usagesOn(o)
 	var users []string
 	for _, live := range all {
 		switch owner := live.Label(claim.LabelClaim); {
@@ -170,7 +170,7 @@ func (v *view) foreignUser(o *driver.Object) string {
 			users = append(users, live.Ref().String())
 		case live.Label(claim.LabelOfNamespace) != "":
 			users = append(users, "the claim "+graph.Qualified(live.Text("metadata", "namespace"), owner))
-		case owner != v.name:
+		case owner != r.name:
 			users = append(users, "the claim "+owner)
 		}
 	}

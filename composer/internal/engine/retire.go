@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/purlin-dev/purlin/composer/claim"
+	"github.com/purlin-dev/purlin/composer/graph"
 	"github.com/purlin-dev/purlin/composer/internal/driver"
 	"github.com/purlin-dev/purlin/composer/resource"
 )
@@ -66,13 +68,18 @@ func (r *reconciler) inUse(o *driver.Object) bool {
 	switch n := r.byStableID[o.Record.Node]; {
 	case r.usageOf(o), labelled && o.Live.Annotation(refusedAnnotation) != "":
 		return true
-	case n != nil && !n.isShared():
+	case n != nil && !r.byID[graph.EntryOf(n.ID)].isShared():
 		return labelled
-	case !labelled && o.Record.Protection == nil: // Only an entry's objects can be shared.
+	case !mayBeUsed(o):
 		return false
 	}
 	usages, answered := r.usagesOn(o)
 	return !answered || len(usages) > 0
+}
+
+// mayBeUsed reports whether the Usages on an object are worth asking for: it has the label, or it holds data.
+func mayBeUsed(o *driver.Object) bool {
+	return o.Live.Label(claim.LabelInUse) != "" || o.Record.Protection != nil
 }
 
 // usageOf reports whether one of the claim's Usages names an object.
@@ -99,6 +106,6 @@ func (v *view) usagesOn(o *driver.Object) (usages []resource.Object, answered bo
 	elsewhere, answered := v.ListCluster(usageKind, map[string]string{claim.LabelOfNamespace: v.namespace})
 	return slices.DeleteFunc(slices.Concat(here, elsewhere), func(live resource.Object) bool {
 		of := readUsage(live).of
-		return driver.KeyOf(of.ObjectRef) != o.Key || of.Namespace != "" && of.Namespace != v.namespace
+		return driver.KeyOf(of.ObjectRef) != o.Key || cmp.Or(of.Namespace, live.Text("metadata", "namespace"), v.namespace) != v.namespace
 	}), listed && answered
 }
