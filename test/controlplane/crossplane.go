@@ -75,7 +75,7 @@ func (p *Plane) startCrossplane(ctx context.Context) error {
 		"--webhook-port=" + strconv.Itoa(webhookPort), "--health-probe-port=" + strconv.Itoa(healthPort),
 		"--metrics-port=" + strconv.Itoa(nextPort()),
 	}
-	if p.config.Debug {
+	if args = append(args, p.config.CrossplaneFlags...); p.config.Debug {
 		args = append(args, "--debug")
 	}
 	if _, err := p.runTool(ctx, "crossplane", env, args...); err != nil {

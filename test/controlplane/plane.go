@@ -46,6 +46,8 @@ type Config struct {
 	StandInCRDs bool
 	// Expose lets the kubeconfig work from outside the network namespace too. One plane of a process can have it.
 	Expose bool
+	// CrossplaneFlags are added to those that Crossplane needs to run here.
+	CrossplaneFlags []string
 	// Debug turns on the debug logs of the function and Crossplane.
 	Debug bool
 }

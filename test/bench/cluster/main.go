@@ -27,12 +27,13 @@ import (
 )
 
 var (
-	claims        = flag.String("claims", "1,200", "numbers of claims, with commas between")
-	baseline      = flag.String("baseline", "", "a checkout of another version of Purlin, after make build")
-	templatingBin = flag.String("templating", "", "the binary of function-go-templating")
-	sequencerBin  = flag.String("sequencer", "", "the binary of function-sequencer")
-	kroBin        = flag.String("kro", "", "the binary of kro's controller")
-	kroCRDs       = flag.String("kro-crds", "", "the folder with kro's CRDs")
+	claims          = flag.String("claims", "1,200", "numbers of claims, with commas between")
+	baseline        = flag.String("baseline", "", "a checkout of another version of Purlin, after make build")
+	templatingBin   = flag.String("templating", "", "the binary of function-go-templating")
+	sequencerBin    = flag.String("sequencer", "", "the binary of function-sequencer")
+	kroBin          = flag.String("kro", "", "the binary of kro's controller")
+	crossplaneFlags = flag.String("crossplane", "--max-concurrent-reconciles=10", "Crossplane's flags under every composer, which start as docs/install.md has them")
+	kroCRDs         = flag.String("kro-crds", "", "the folder with kro's CRDs")
 )
 
 func main() {

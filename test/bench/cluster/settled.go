@@ -29,7 +29,7 @@ func (f *fleet) rest(ctx context.Context, size int) error {
 	if _, err := f.rollOut(ctx, keys, "ghcr.io/acme/shop:1"); err != nil {
 		return err
 	}
-	watched := max(f.period, 2*time.Minute)
+	watched := max(f.period+f.period/10, 2*time.Minute) // Crossplane varies each pause by a tenth.
 	c, err := f.measure(ctx, func() error { return sleep(ctx, watched) })
 	if err != nil {
 		return err
@@ -37,7 +37,7 @@ func (f *fleet) rest(ctx context.Context, size int) error {
 	crossplane, err := meter.Child("crossplane")
 	minutes := watched.Minutes()
 	perMinute := func(cpu time.Duration) time.Duration { return time.Duration(float64(cpu) / minutes) }
-	meter.Row(f.name, fmt.Sprintf("%.0f min", minutes), perMinute(c.crossplane), perMinute(c.apiServer), perMinute(c.composer),
+	meter.Row(f.name, fmt.Sprintf("%.1f min", minutes), perMinute(c.crossplane), perMinute(c.apiServer), perMinute(c.composer),
 		int(c.writes/minutes), int(c.puts/minutes), meter.MiB(crossplane.MiB()))
 	return err
 }
