@@ -23,3 +23,6 @@ spec:
       sourceRef: {kind: HelmRepository, name: crossplane}
   install:
     createNamespace: true
+  values:
+    # With fewer workers, one reconcile serves several events, so many claims roll out sooner.
+    args: [--max-concurrent-reconciles=10]
