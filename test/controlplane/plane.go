@@ -48,6 +48,8 @@ type Config struct {
 	Expose bool
 	// CrossplaneFlags are added to those that Crossplane needs to run here.
 	CrossplaneFlags []string
+	// MemoryLimit is each program's GOMEMLIMIT, if not 1GiB. From about 200 claims, that would keep the API server collecting garbage.
+	MemoryLimit string
 	// Debug turns on the debug logs of the function and Crossplane.
 	Debug bool
 }

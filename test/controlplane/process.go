@@ -1,6 +1,7 @@
 package controlplane
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -144,7 +145,7 @@ func (p *Plane) baseEnv() []string {
 		"PATH=" + os.Getenv("PATH"), "HOME=" + p.path("home"), "TMPDIR=" + p.path("tmp"), "AWS_EC2_METADATA_DISABLED=true",
 		"SSL_CERT_FILE=" + p.path("certs", "ca.crt"),
 		// Every program here is written in Go, and a test machine is shorter of CPU than of memory.
-		"GOGC=400", "GOMEMLIMIT=1GiB",
+		"GOGC=400", "GOMEMLIMIT=" + cmp.Or(p.config.MemoryLimit, "1GiB"),
 	}
 }
 

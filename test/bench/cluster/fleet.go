@@ -49,7 +49,8 @@ type sighting struct {
 // withFleet starts a plane for the time of work. Every composer gets the same, so none pays for another's claims.
 func withFleet(ctx context.Context, c composer, work func(*fleet) error) error {
 	const backlog = 1 << 16
-	c.config.WithoutTerraform, c.config.WithoutLiqo, c.config.CrossplaneFlags = true, true, strings.Fields(*crossplaneFlags)
+	c.config.WithoutTerraform, c.config.WithoutLiqo = true, true
+	c.config.CrossplaneFlags, c.config.MemoryLimit = strings.Fields(*crossplaneFlags), "off"
 	plane, err := controlplane.Start(ctx, c.config)
 	if err != nil {
 		return err
