@@ -76,3 +76,20 @@ func TestAnEntryOutlivesTheGrantOnIt(t *testing.T) {
 	w.Expect(w.settle()).To(beIn(claim.Ready))
 	w.Expect(w.did(simulate.Destroyed, "Terraform")).To(ConsistOf("infra.b"))
 }
+
+func TestAGrantOutlivesAWaveThatTheSameEditRemoves(t *testing.T) {
+	const waves = "rollout: {waves: [{name: a, placement: {strategy: Local}}, {name: b, placement: {strategy: Local}}]}"
+	const infra = "infra: {a: {bucket: {}}, b: {bucket: {}}}"
+	w := newWorld(t)
+	w.apply("app: {image: x, access: {a: read}, " + waves + "}, " + infra)
+	w.put("shop", "app: {image: x, access: {b: read}}, "+infra)
+	for range 40 {
+		w.reconcile()
+		if w.Get("Deployment", "shop-b") != nil {
+			w.Expect(w.roles()).To(ContainSubstring("shop-a-"))
+		}
+		w.Tick(nil)
+	}
+	w.Expect(w.Status("shop")).To(beIn(claim.Ready))
+	w.Expect(w.roles()).NotTo(ContainSubstring("shop-a-"))
+}

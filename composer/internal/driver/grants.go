@@ -8,12 +8,13 @@ import (
 
 // A node's grants are released before the pods that need the new ones, while
 // those that need the old ones still run. So a release only adds to them, and
-// a second takes away, once every user has passed at its wanted revision.
+// a second takes away, once every user has passed at its wanted revision, and lost its old objects.
 
 // KeepsOldGrants reports whether a pod may still need what the node granted before.
 func KeepsOldGrants(v View, n *Node) bool {
 	users := v.Users(n)
-	return len(users) > 0 && (!n.Settled || slices.ContainsFunc(users, func(user *Node) bool { return user == nil || !user.Settled }))
+	behind := func(user *Node) bool { return user == nil || !user.Settled }
+	return len(users) > 0 && (!n.Settled || slices.ContainsFunc(users, behind) || v.HasOutgoingUsers(n))
 }
 
 // LastGranted returns the revision whose grants a release of another must keep at hand.

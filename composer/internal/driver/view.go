@@ -32,6 +32,8 @@ type View interface {
 	// Users returns the nodes whose pods, as they exist, were released with n.
 	// One that has left the claim is nil.
 	Users(n *Node) []*Node
+	// HasOutgoingUsers reports whether some of those pods belong to an object that is being removed.
+	HasOutgoingUsers(n *Node) bool
 	// RetryToken returns the token of the last `purlin retry` of a node.
 	RetryToken(*Node) string
 

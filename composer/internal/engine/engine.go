@@ -120,7 +120,6 @@ func (e *Engine) drives(g *graph.Graph) error {
 // A reconciler is the response in the making. Drivers see only its view.
 type reconciler struct {
 	*view
-	sent map[string]*outgoing
 	// usagesToCome counts those that the nodes released so far will add.
 	usagesToCome int
 	// removed holds the nodes that are no longer in the graph.

@@ -149,8 +149,8 @@ func (r *reconciler) usagesAhead(byNode map[string][]*driver.Object) (usages []u
 }
 
 // stays reports whether an object is sent, and not about to be dropped.
-func (r *reconciler) stays(o *driver.Object) bool {
-	return r.sent[o.Key] != nil && !r.sent[o.Key].obsolete
+func (v *view) stays(o *driver.Object) bool {
+	return v.sent[o.Key] != nil && !v.sent[o.Key].obsolete
 }
 
 // usedBy returns the objects that must outlive one: its node's inputs, and the

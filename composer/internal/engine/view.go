@@ -21,6 +21,9 @@ type view struct {
 	nodes            []*node
 	byID, byStableID map[string]*node
 
+	// sent holds the objects of the response so far.
+	sent map[string]*outgoing
+
 	queries map[string]resource.Query
 	// misses counts the times that a query had no answer yet.
 	misses int
@@ -100,6 +103,17 @@ func (v *view) Users(n *driver.Node) []*driver.Node {
 		}
 	}
 	return users
+}
+
+func (v *view) HasOutgoingUsers(n *driver.Node) bool {
+	for _, objects := range []map[string]*driver.Object{v.existing, v.leaving} {
+		for _, o := range objects {
+			if o.Record.DependsOn(n.StableID) && !v.stays(o) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (v *view) RetryToken(n *driver.Node) string { return v.entry(claim.AnnotationRetry, n.ID) }

@@ -171,7 +171,7 @@ func (v view) truthful(s claim.Status) error {
 		}
 		return nil
 	}
-	v.memo, v.widened = map[string]bool{}, false
+	v.memo, v.widened = map[string]bool{}, len(s.Removing) > 0
 	for _, n := range v.graph.Nodes {
 		if !v.passed(n) {
 			return fmt.Errorf("promise 3: the claim is Ready, and %s is not", n.ID)
