@@ -16,6 +16,9 @@ checksums = cd dist && $(sha256) $(release)_*.tar.gz >$(release)_checksums.txt
 # The binary must be static. With the tests and the linters on the same setting, each package is compiled once.
 export CGO_ENABLED = 0
 
+# golangci-lint caches findings by content, with their paths. From another checkout's, it cannot read the nolint comments.
+export GOLANGCI_LINT_CACHE ?= $(shell go env GOCACHE)/golangci-lint$(CURDIR)
+
 .PHONY: build test lint lint-workflows generate crds e2e demo bench dist packages
 
 build: ## Build bin/purlin.
