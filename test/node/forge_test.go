@@ -24,7 +24,7 @@ import (
 func TestForgeRunsInTheLocalEnvironment(t *testing.T) {
 	n := newTenant(t, site.LocalNamespace)
 	t.Cleanup(func() {
-		// SeaweedFS has been seen to keep a core busy after this test's restarts, which slows the tests that follow.
+		// Its servers would slow the tests that follow.
 		if !t.Failed() {
 			_, _ = cluster.Run(context.Background(), "kubectl delete appwithinfras,statefulsets --all --wait=false -n "+n.Namespace)
 		}
