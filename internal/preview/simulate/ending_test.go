@@ -24,7 +24,8 @@ func (h *history) recover() error {
 	for i := range m.infra {
 		m.infra[i].paused = false
 	}
-	for range 12 {
+	const rounds = 12
+	for round := range rounds {
 		err := cmp.Or(h.apply(m), h.settle())
 		if h.unnoticed { // Drift or a rotation may still be news.
 			h.checkAll()
@@ -37,9 +38,26 @@ func (h *history) recover() error {
 		if status.Phase == claim.Ready {
 			return nil
 		}
+		if round >= rounds/2 && h.deleteByHand(status) {
+			continue
+		}
 		m = h.follow(m, status)
 	}
 	return fmt.Errorf("it is not Ready once the faults have stopped: %+v", h.Status(claimName))
+}
+
+// deleteByHand takes the second remedy of a status that offers two, for when the change cannot be undone.
+func (h *history) deleteByHand(status claim.Status) (deleted bool) {
+	for _, n := range status.Nodes {
+		if !strings.HasSuffix(n.Message, "or delete its objects by hand") {
+			continue
+		}
+		for _, o := range h.Objects(claimName, n.ID) {
+			h.mayDestroy[o.Ref().Name] = true
+			deleted = h.Delete(o.Ref().Kind, o.Ref().Name) || deleted
+		}
+	}
+	return deleted
 }
 
 var keptObject = regexp.MustCompile(`stays until (\w+) (\S+), which \S+ keeps, is gone`)
